@@ -1,0 +1,126 @@
+// The constants that turn work into time. Cycles are SM clocks at the boost clock; 0 means "not known".
+// A field's key in a hardware file is its path below `timing`, such as `timing.l2.latency_cycles`.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+namespace warpwise {
+
+// The unit that an instruction occupies once issued.
+enum class Pipe : std::uint8_t {
+  None,       // takes an issue slot only
+  Fp32,       // fp32 add, multiply and multiply-add
+  IntMul,     // integer multiply-add and dot products; also takes a slot of Fp32, whose lanes it borrows
+  Alu,        // integer add, logic, shift, select, move, and every 32-bit comparison
+  Fp16,       // packed half and bfloat16 arithmetic
+  Fp64,
+  Sfu,        // reciprocal, root, sine, logarithm, bit counts
+  Convert,    // conversions of up to 32 bits; shares the Sfu unit
+  Convert64,  // conversions from or to 64 bits; shares the Sfu unit
+  Tensor,
+  Uniform,    // the warp-wide scalar datapath
+  Branch,
+  Memory,     // the queue in front of shared memory and L1: loads, stores, atomics and shuffles
+  Constant,   // indexed constant loads and special registers
+};
+inline constexpr std::size_t pipe_count = 14;
+
+// Operand type of a matrix instruction. Bfloat16 counts as Fp16.
+enum class MatrixType : std::uint8_t { Fp16, Tf32, Int8, Fp8, Fp64 };
+inline constexpr std::size_t matrix_type_count = 5;
+
+struct PipeTiming {
+  double interval_cycles = 0;  // between two warp instructions of one scheduler
+  double latency_cycles = 0;   // from issue to the issue of a dependent instruction
+};
+
+struct CoreTiming {
+  double taken_branch_cycles = 0;      // from a taken branch's issue to its target's
+  double barrier_cycles = 0;           // from the last arrival to the first instruction after a block barrier
+  double barrier_warp_cycles = 0;      // the SM's barrier unit, per arriving warp
+  double mbarrier_cycles = 0;          // from a phase's completion to the waiter's next instruction
+  double cluster_barrier_cycles = 0;
+  double fence_cycles = 0;             // a device-wide fence with nothing outstanding
+  double instruction_cache_bytes = 0;  // a loop larger than this is fetched at the rate below
+  double instruction_miss_cycles = 0;  // per instruction and SM
+};
+
+struct TensorTiming {
+  std::array<double, matrix_type_count> mma_fma_per_cycle{};    // per SM, warp-level instructions
+  std::array<double, matrix_type_count> wgmma_fma_per_cycle{};  // per SM, warpgroup instructions
+  double wgmma_latency_cycles = 0;                              // beyond the time in the pipe
+  double sustained_clock_share = 0;  // of the boost clock, with the pipe full of random operands
+};
+
+// Shared memory and L1 are one array with one data port: a wavefront is one pass through it.
+struct SharedTiming {
+  double latency_cycles = 0;
+  double wavefront_cycles = 0;  // per SM
+  double shuffle_latency_cycles = 0;
+  double shuffle_cycles = 0;  // per SM and warp instruction
+  double atomic_cycles = 0;   // per SM and serialised pass of a native atomic
+  double remote_latency_cycles = 0;  // another block of the cluster
+};
+
+struct L1Timing {
+  double latency_cycles = 0;
+  double tag_cycles = 0;             // per SM and 128 B line that a request touches
+  double fill_bytes_per_cycle = 0;   // per SM, from L2
+  double store_bytes_per_cycle = 0;  // per SM, to L2
+  double request_cycles = 0;         // per SM and line sent to L2, however few of its sectors are wanted
+  double constant_latency_cycles = 0;
+  double constant_address_cycles = 0;  // per SM and distinct address of an indexed constant load
+  double bulk_latency_cycles = 0;      // what a bulk copy adds to the latency of its data
+};
+
+struct L2Timing {
+  double latency_cycles = 0;  // unloaded, from issue to use, averaged over near and far slices
+  double read_gbs = 0;
+  double write_gbs = 0;
+  double read_requests_per_ns = 0;    // whole GPU, one scattered sector each
+  double write_requests_per_ns = 0;   // whole GPU, one scattered whole sector each
+  double partial_writes_per_ns = 0;   // whole GPU, one scattered part of a sector each
+  double all_hit_share = 0;           // a set read again and again hits fully up to this share of the size
+  double all_miss_share = 0;          // and misses fully from this share
+  double atomic_address_cycles = 0;   // between two atomics on one address
+  double atomic_line_cycles = 0;      // between two atomic requests on one line
+  double atomic_sectors_per_ns = 0;   // whole GPU, spread over many lines
+};
+
+struct DramTiming {
+  double latency_cycles = 0;  // unloaded, from issue to use
+  // Latency under load is latency_cycles + queue_cycles * u / (1 - u) at utilisation u.
+  double queue_cycles = 0;
+  // Standard deviation of one line's latency: a warp waits for the slowest of the lines it asked for.
+  double latency_spread_cycles = 0;
+  double read_share = 0;       // of the datasheet bandwidth that streaming reads reach
+  double write_share = 0;      // streaming writes
+  double copy_share = 0;       // equal parts of both
+  double scattered_share = 0;  // reads of single granules at random
+  double granule_bytes = 0;    // fetched for a missing sector
+};
+
+struct LaunchTiming {
+  double graph_us = 0;            // an empty kernel, back to back in a graph
+  double stream_us = 0;           // the same in a stream
+  double block_dispatch_ns = 0;   // between two block starts on the whole GPU
+  double block_turnaround_cycles = 0;  // from a block's last instruction to its successor's first
+  double warp_start_cycles = 0;        // added to that for each warp of the block
+};
+
+struct Timing {
+  std::array<PipeTiming, pipe_count> pipes{};
+  CoreTiming core;
+  TensorTiming tensor;
+  SharedTiming shared;
+  L1Timing l1;
+  L2Timing l2;
+  DramTiming dram;
+  LaunchTiming launch;
+
+  [[nodiscard]] const PipeTiming& pipe(Pipe which) const { return pipes[static_cast<std::size_t>(which)]; }
+};
+
+}  // namespace warpwise

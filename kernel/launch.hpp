@@ -1,0 +1,54 @@
+// One launch of a Program: its shape, its arguments, and what to assume where data is unknown.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "support/dim3.hpp"
+
+namespace warpwise {
+
+// Bytes that something else keeps alive: a mapped file, a NumPy array or a vector.
+struct Bytes {
+  std::span<const std::uint8_t> view;
+  std::shared_ptr<const void> owner;
+};
+
+// Buffer i lies at buffer_address(i). Past `contents`, its values are unknown.
+struct Buffer {
+  std::string name;
+  Bytes contents;
+};
+
+// A tiled tensor map, innermost dimension first.
+struct TensorMap {
+  std::uint64_t descriptor_address = 0;  // generic: in parameter_window, constant_window or a buffer
+  std::uint64_t data_address = 0;
+  std::uint32_t element_bytes = 0;
+  std::vector<std::uint64_t> shape;
+  std::vector<std::uint64_t> strides_bytes;  // of every dimension, the first included
+  std::vector<std::uint32_t> box;
+};
+
+struct Launch {
+  Dim3 grid, block, cluster;
+  std::uint32_t dynamic_shared_bytes = 0;
+  std::vector<std::uint8_t> parameters;  // laid out as Program::parameters says
+  std::vector<Buffer> buffers;
+  std::vector<TensorMap> tensor_maps;
+  std::map<std::string, Bytes> variables;  // contents of __constant__ and __device__ variables, by symbol
+
+  // The share of lanes that take a branch on unknown data, by source line (or input line, without one).
+  std::map<std::uint32_t, double> branch_shares;
+  std::uint32_t unknown_trips = 32;  // the most iterations of a loop whose end depends on unknown data
+
+  std::optional<std::uint32_t> registers_per_thread;  // overrides the program's
+  std::optional<int> carveout_percent;
+};
+
+}  // namespace warpwise

@@ -1,0 +1,167 @@
+// The one instruction form. PTX, SASS and sketches all become a Program, in which an Instruction is what the
+// hardware issues (pipe, registers, control bits) and its operations and action are what it means.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "hwdb/timing.hpp"
+#include "kernel/address_space.hpp"
+#include "kernel/operation.hpp"
+#include "support/dim3.hpp"
+
+namespace warpwise {
+
+// What an instruction does after its operations. `address`, `values`, `results` and so on are its fields.
+enum class Action : std::uint8_t {
+  None,
+  // Control.
+  Branch,  // to `target`, for the lanes whose guard holds. An indexed branch becomes a chain of these
+  Call,    // to `target`; Return comes back to the next instruction
+  Return,
+  Exit,
+  Trap,  // as Exit; a branch on unknown data does not lead here
+  // Memory: `bytes` a lane at `address` + `offset` in `space`.
+  Load,         // into `results`, each of `type`; signed types are extended to 64 bits
+  Store,        // `values`, each of `type`
+  Atomic,       // `atomic` with values[0] (and values[1], the new value, for CompareSwap); no results: a reduction
+  LoadMatrix,   // the first 8 * `count` lanes each name a row of 16 B in shared memory
+  StoreMatrix,
+  Prefetch,
+  Shuffle,  // passes through the shared-memory crossbar; the meaning is in the operations
+  // Copies `bytes` a lane from global `address` to shared values[0]. Lanes whose values[1] is 0 read nothing.
+  AsyncCopy,
+  AsyncCommit,
+  AsyncWait,  // until at most `count` groups are pending
+  // The copy engine. `address` is global, values[0] shared, values[1] the size in bytes, values[2] the mbarrier.
+  // With `tensor` set, `address` is that of the tensor map, values[1] is unused and values[3...] are coordinates.
+  BulkLoad,
+  BulkStore,  // has no mbarrier, and joins a bulk group
+  BulkCommit,
+  BulkWait,
+  // Synchronisation.
+  Barrier,        // barrier values[0] among values[1] threads (0: the block). A reduction's result is an operation
+  BarrierArrive,  // the same without waiting
+  ClusterArrive,
+  ClusterWait,
+  MbarrierInit,    // at shared `address`, for values[0] arrivals
+  MbarrierArrive,  // values[0] arrivals a lane, after expecting values[1] more bytes; results[0], if any, is a token
+  // An arrival once this thread's asynchronous copies are done. `count` is 1 if it is one of the expected arrivals.
+  MbarrierAsyncArrive,
+  // Waits for the phase of parity values[0] & 1 (a token holds its phase's parity there). The polling loop
+  // around it runs once: the reader's operations set its predicate to true.
+  MbarrierWait,
+  Fence,  // device-wide; narrower fences have no action
+  // Tensor cores: `matrix_fma` multiply-adds a warp, on `matrix_type`.
+  Mma,
+  Wgmma,  // asynchronous; reads `bytes` of shared memory a warp (a quarter of what the warpgroup reads)
+  WgmmaCommit,
+  WgmmaWait,
+};
+
+enum class AtomicKind : std::uint8_t { Add, Min, Max, And, Or, Xor, Increment, Decrement, Exchange, CompareSwap };
+
+// The scheduling bits of machine code.
+struct Control {
+  static constexpr std::uint8_t none = 7;
+  std::uint8_t stall_cycles = 1;      // until this warp may issue again
+  std::uint8_t write_scoreboard = none;  // held until the results are written
+  std::uint8_t read_scoreboard = none;   // held until the operands are read
+  std::uint8_t wait_mask = 0;            // scoreboards that must be free before issue
+  bool yield = false;                    // the scheduler should prefer another warp next
+  // Cycles that the register file needs for the operands: the most distinct registers in one bank,
+  // with the operands that the previous instruction flagged for reuse, and without them.
+  std::uint8_t read_cycles_reused = 1;
+  std::uint8_t read_cycles = 1;
+};
+
+struct SourceLine {
+  std::uint32_t file = 0;  // index into Program::files
+  std::uint32_t line = 0;  // 0: not known
+  auto operator<=>(const SourceLine&) const = default;
+};
+
+struct Instruction {
+  std::string name;  // as in the input, such as "ld.global.f32" or "LDG.E"
+  SourceLine source;
+  std::uint32_t input_line = 0;  // in the PTX, listing or sketch
+
+  // Cost. An instruction that the assembler would fold away has meaning, but is not `issued`.
+  bool issued = true;
+  Pipe pipe = Pipe::None;
+  Control control;                    // used if Program::scheduled
+  std::vector<std::uint32_t> reads;   // otherwise dependences follow these registers,
+  std::vector<std::uint32_t> writes;  // numbered below Program::register_count, apart from the slots
+
+  // Meaning: the operations in order, then the action, in the lanes whose guard holds when it starts.
+  Slot guard = no_slot;
+  bool guard_negated = false;
+  std::vector<Operation> operations;
+  Action action = Action::None;
+
+  std::uint32_t target = 0;
+  Space space = Space::Generic;
+  Operand address;
+  std::int64_t offset = 0;
+  std::uint32_t bytes = 0;
+  std::uint32_t count = 0;
+  Type type = Type::U32;
+  std::vector<Operand> values;
+  std::vector<Slot> results;  // no_slot discards an element
+  AtomicKind atomic = AtomicKind::Add;
+  bool bypasses_l1 = false;  // .cg, volatile, and device-scope relaxed or acquire accesses
+  bool polls = false;        // volatile, relaxed or acquire: another block may change the value
+  bool tensor = false;
+  MatrixType matrix_type = MatrixType::Fp16;
+  std::uint32_t matrix_fma = 0;
+  // Slots of a function that may call itself: a Call saves them, and its Return restores them.
+  Slot saved_first = 0, saved_count = 0;
+};
+
+struct Parameter {
+  std::string name;
+  std::uint32_t offset = 0;
+  std::uint32_t bytes = 0;
+  std::optional<Type> type;  // empty where the input gives only a size
+};
+
+// A module's variable: at `address` in the constant image, or at a variable_address in global memory.
+struct Variable {
+  std::string name;
+  Space space = Space::Global;
+  std::uint64_t address = 0;
+  std::uint64_t bytes = 0;
+  std::vector<std::uint8_t> contents;  // empty: set by the host, so unknown unless the launch gives it
+};
+
+enum class Level : std::uint8_t { Sketch, Ptx, Sass };
+
+struct Program {
+  std::string name;        // the kernel's symbol
+  std::string input_path;  // what input_line refers to
+  std::string target;      // such as "sm_90a"
+  Level level = Level::Ptx;
+  bool scheduled = false;  // instructions carry control bits
+
+  std::vector<Instruction> instructions;  // the kernel starts at 0; functions follow it
+  std::uint32_t slot_count = 0;           // every slot starts as 0
+  std::uint32_t register_count = 0;
+  std::vector<Parameter> parameters;
+  std::vector<Variable> variables;
+  std::vector<std::uint8_t> constant_image;  // the compiler's own tables; constant variables overlay it
+  std::vector<std::string> files;
+
+  std::optional<std::uint32_t> registers_per_thread;
+  std::uint32_t static_shared_bytes = 0;  // without the driver's reserve
+  std::uint32_t local_bytes = 0;
+  std::uint32_t barriers = 1;
+  std::optional<Dim3> required_block;
+  std::optional<std::uint32_t> max_block_threads;
+  std::optional<Dim3> required_cluster;
+
+  std::vector<std::string> assumptions;  // made while reading
+};
+
+}  // namespace warpwise

@@ -1,0 +1,41 @@
+// A launch, run on a sample of its blocks: what both the model and the engine start from.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "hwdb/gpu.hpp"
+#include "kernel/counters.hpp"
+#include "kernel/launch.hpp"
+#include "kernel/program.hpp"
+#include "kernel/trace.hpp"
+
+namespace warpwise {
+
+class Executor;
+
+struct SampledBlock {
+  BlockTrace trace;
+  double weight = 0;  // the number of blocks that it stands for; the weights add up to the grid
+};
+
+struct Workload {
+  std::shared_ptr<const Program> program;
+  Launch launch;
+  std::vector<SampledBlock> samples;  // the first is a typical interior block
+  Counters counters;                  // those that follow from the traces alone
+  bool rests_on_unknown_data = false;
+  std::vector<std::string> assumptions;
+  std::shared_ptr<const Executor> executor;
+};
+
+// Runs a sample of the launch. Of the GPU it takes the memory rules and the number of SMs only.
+// Throws InputError for a launch that does not fit the program, or a loop that never ends.
+Workload make_workload(std::shared_ptr<const Program> program, Launch launch, const Gpu& gpu);
+
+// Runs any one block. Safe to call from several threads.
+BlockTrace trace_block(const Workload& workload, std::uint64_t block);
+
+}  // namespace warpwise

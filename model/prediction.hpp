@@ -1,0 +1,48 @@
+// What the analytical model says of a launch.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "kernel/counters.hpp"
+
+namespace warpwise {
+
+// The time that the launch would take if only one thing limited it.
+struct Bound {
+  std::string name;  // issue, fp32, shared, l1, l2, dram, atomics, latency, dispatch, launch, ...
+  double time_us = 0;
+};
+
+// What one instruction of the Program does over the whole launch.
+struct InstructionCost {
+  double executions = 0;    // by warps
+  double active_lanes = 0;  // summed over those
+  double time_share = 0;    // of the launch; a wait is charged to the instruction waited for
+  double sectors = 0, ideal_sectors = 0;
+  double wavefronts = 0, ideal_wavefronts = 0;
+};
+
+struct LineCost {
+  std::string file;
+  std::uint32_t line = 0;
+  double time_share = 0;
+  double warp_instructions = 0;
+  std::string cause;  // such as "global load, 8.0 times the sectors needed"
+};
+
+struct Prediction {
+  double time_us = 0;
+  double time_low_us = 0, time_high_us = 0;  // meant to hold four launches in five
+  std::string bottleneck;                    // the name of the largest bound
+  std::vector<Bound> bounds;                 // largest first
+  Counters counters;
+  double waves = 0;
+  double clock_mhz = 0;                       // sustained
+  std::vector<InstructionCost> instructions;  // parallel to Program::instructions
+  std::vector<LineCost> lines;                // costliest first
+  std::vector<std::string> assumptions;       // the workload's and the model's
+};
+
+}  // namespace warpwise

@@ -1,0 +1,25 @@
+// Machine code of sm_75 to sm_120 as a Program: the cubin gives the data, and nvdisasm's listing the instructions.
+#pragma once
+
+#include <string_view>
+
+#include "formats/elf.hpp"
+#include "kernel/program.hpp"
+#include "support/error.hpp"
+
+namespace warpwise {
+
+// An instruction, modifier or architecture whose meaning is not known. The kernel may still be read from its PTX.
+class UnsupportedSass : public InputError {
+ public:
+  using InputError::InputError;
+};
+
+// The kernel `symbol`, with the functions that it calls, from a listing that holds them. Starts no program.
+// `name` stands for the input in messages.
+Program decode_sass(const Cubin& cubin, std::string_view listing, std::string_view symbol, std::string_view name);
+
+// The same from a cubin's bytes, through `disassemble`. Choose `symbol` from Cubin::kernel_symbols.
+Program read_sass(std::string_view cubin_bytes, std::string_view symbol, std::string_view name);
+
+}  // namespace warpwise

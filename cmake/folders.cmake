@@ -1,0 +1,12 @@
+# warpwise_library(FOLDER USES...) makes the static library ww_FOLDER from every .cpp file under FOLDER.
+function(warpwise_library folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.cpp)
+  list(TRANSFORM ARGN PREPEND ww_ OUTPUT_VARIABLE uses)
+  if(sources)
+    add_library(ww_${folder} STATIC ${sources})
+    target_link_libraries(ww_${folder} PUBLIC ${uses})
+  else()
+    add_library(ww_${folder} INTERFACE)
+    target_link_libraries(ww_${folder} INTERFACE ${uses})
+  endif()
+endfunction()

@@ -1,0 +1,45 @@
+# tests/FOLDER/*.cpp make the program test_FOLDER, and benchmarks/NAME.cpp makes bench_NAME.
+find_package(Catch2 REQUIRED)
+if(Catch2_VERSION VERSION_GREATER_EQUAL 3)
+  add_library(warpwise_test_main INTERFACE)
+  target_link_libraries(warpwise_test_main INTERFACE Catch2::Catch2WithMain)
+else()
+  add_library(warpwise_test_main STATIC tests/catch_main.cpp)
+  target_compile_options(warpwise_test_main PRIVATE -O0)
+  target_link_libraries(warpwise_test_main PUBLIC Catch2::Catch2)
+endif()
+
+# NVIDIA's calculator is a reference for tests and benchmarks where a toolkit has it: <cuda_occupancy.h>.
+find_path(WARPWISE_CUDA_OCCUPANCY_DIR cuda_occupancy.h
+  HINTS ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda PATH_SUFFIXES include)
+add_library(warpwise_test_options INTERFACE)
+target_compile_definitions(warpwise_test_options INTERFACE WARPWISE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+if(WARPWISE_CUDA_OCCUPANCY_DIR)
+  target_include_directories(warpwise_test_options SYSTEM INTERFACE ${WARPWISE_CUDA_OCCUPANCY_DIR})
+endif()
+
+file(GLOB test_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/tests/*/*.cpp)
+list(TRANSFORM test_sources REPLACE "^tests/([^/]+)/.*" "\\1" OUTPUT_VARIABLE test_folders)
+list(REMOVE_DUPLICATES test_folders)
+foreach(folder IN LISTS test_folders)
+  set(sources ${test_sources})
+  list(FILTER sources INCLUDE REGEX "^tests/${folder}/")
+  add_executable(test_${folder} ${sources})
+  target_compile_options(test_${folder} PRIVATE -O0)  # compiling tests costs more than running them
+  # Tests of the lower folders link only those; from kernel/ up they need the readers and more.
+  set(library ww_report)
+  if(folder MATCHES "^(support|hwdb|occupancy|access|roofline|formats)$")
+    set(library ww_${folder})
+  elseif(folder MATCHES "^(kernel|model|engine|calibrate)$")
+    set(library ww_${folder} ww_formats)
+  endif()
+  target_link_libraries(test_${folder} PRIVATE ${library} warpwise_test_main warpwise_test_options)
+  add_test(NAME ${folder} COMMAND test_${folder})
+endforeach()
+
+file(GLOB benchmark_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/benchmarks/*.cpp)
+foreach(source IN LISTS benchmark_sources)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(bench_${name} EXCLUDE_FROM_ALL ${source})
+  target_link_libraries(bench_${name} PRIVATE ww_report warpwise_test_options)
+endforeach()

@@ -1,0 +1,47 @@
+// Reading files as people save them, and writing them so that nothing is ever half-written.
+// Paths are plain strings. Every failure is an InputError that names the file.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "support/limits.hpp"
+
+namespace warpwise {
+
+// The file's bytes, untouched. Pipes work too.
+std::string read_bytes(const std::string& path, std::uint64_t max_bytes = limits::max_file_bytes);
+
+// The file as decode_text gives it.
+std::string read_text(const std::string& path, std::uint64_t max_bytes = limits::max_text_bytes);
+
+// Valid UTF-8 with \n line ends and no byte-order mark, from UTF-8, UTF-16 (with or without a mark) or
+// Latin-1. Trailing NUL bytes are dropped; one anywhere else means a binary file, which is refused under
+// `name`.
+std::string decode_text(std::string bytes, std::string_view name);
+
+// Writes beside `path` and renames, so that a reader sees the old contents or the new. The folder must exist.
+void write_file(const std::string& path, std::string_view contents);
+
+bool is_file(const std::string& path);
+
+// Where `path` points when it is written inside `file`: relative paths start at that file's folder.
+std::string path_beside(const std::string& file, const std::string& path);
+
+// A private folder under the system's temporary one, removed with its contents.
+class TemporaryFolder {
+ public:
+  TemporaryFolder();
+  ~TemporaryFolder();
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+
+  const std::string& path() const { return path_; }
+  std::string file(std::string_view name) const { return path_ + "/" + std::string(name); }
+
+ private:
+  std::string path_;
+};
+
+}  // namespace warpwise

@@ -1,4 +1,5 @@
-// Reads a cubin, the ELF file that ptxas writes: its kernels, what they need, and their data. Starts no program.
+// Reads a cubin, the ELF file that ptxas writes: its kernels, what they need, and their data. Starts no
+// program.
 #pragma once
 
 #include <cstdint>

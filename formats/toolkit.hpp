@@ -1,5 +1,6 @@
 // Calls to the CUDA toolkit: .cu -> PTX -> cubin -> listing. Every result is cached by content, so a repeated
-// call starts no program. A tool that is missing, fails or hangs gives an InputError with the tool's own message.
+// call starts no program. A tool that is missing, fails or hangs gives an InputError with the tool's own
+// message.
 #pragma once
 
 #include <cstdint>
@@ -15,8 +16,8 @@ enum class Tool : std::uint8_t { Nvcc, Ptxas, Nvdisasm };
 
 std::string_view name_of(Tool tool);
 
-// Looks at WARPWISE_NVCC, WARPWISE_PTXAS or WARPWISE_NVDISASM (a path, or "none"), then PATH, the toolkit's usual
-// folders, and where pip and Triton install the tools. Starts no program.
+// Looks at WARPWISE_NVCC, WARPWISE_PTXAS or WARPWISE_NVDISASM (a path, or "none"), then PATH, the toolkit's
+// usual folders, and where pip and Triton install the tools. Starts no program.
 std::optional<std::filesystem::path> find_tool(Tool tool);
 
 // That `tool` was not found, and how to install it.
@@ -38,6 +39,9 @@ std::string compile_to_ptx(const std::filesystem::path& source, std::string_view
 struct Assembly {
   std::string cubin;
   std::string log;  // of ptxas -v
+  // The PTX's own target, if the GPU cannot run that and the text was assembled as if it had been written for
+  // it.
+  std::string retargeted_from;
 };
 
 // Machine code for `architecture`, or for its "a" or "f" variant if the PTX names that as its target.
@@ -45,7 +49,8 @@ struct Assembly {
 Assembly assemble_ptx(std::string_view ptx, std::string_view name, std::string_view architecture,
                       std::optional<std::uint32_t> max_registers = {});
 
-// nvdisasm's listing, with encodings and source lines, of the functions with these symbol indices (none: of all).
+// nvdisasm's listing, with encodings and source lines, of the functions with these symbol indices (none: of
+// all).
 std::string disassemble(std::string_view cubin, std::string_view name,
                         const std::vector<std::uint32_t>& functions = {});
 

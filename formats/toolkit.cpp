@@ -1,0 +1,264 @@
+#include "formats/toolkit.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <cstdlib>
+
+#include "formats/toolkit_cache.hpp"
+#include "formats/toolkit_headers.hpp"
+#include "support/error.hpp"
+#include "support/files.hpp"
+#include "support/process.hpp"
+
+namespace warpwise {
+namespace {
+
+constexpr std::size_t longest_tool_message = 4000;
+
+std::string required_tool(Tool tool) {
+  const auto path = find_tool(tool);
+  if (!path) throw InputError(missing_tool_message(tool));
+  return path->string();
+}
+
+std::string with_name(std::string text, std::string_view scratch_path, std::string_view name) {
+  for (std::size_t at = 0; (at = text.find(scratch_path, at)) != std::string::npos; at += name.size()) {
+    text.replace(at, scratch_path.size(), name);
+  }
+  return text;
+}
+
+// Runs a tool on `input_path`, which its messages then call `name`.
+ProcessResult run_tool(Tool tool, std::vector<std::string> command, const std::string& input_path,
+                       std::string_view name) {
+  command.push_back(input_path);
+  ProcessResult result = run_process(command);
+  result.err = with_name(std::move(result.err), input_path, name);
+  if (result.exit_status == 0) return result;
+  std::string message = (result.err.empty() ? result.out : result.err).substr(0, longest_tool_message);
+  message.erase(message.find_last_not_of(" \n") + 1);
+  throw InputError(name, 0,
+                   fmt::format("{} failed with status {}{}{}", name_of(tool), result.exit_status,
+                               message.empty() ? "" : ":\n", message));
+}
+
+struct SmTarget {
+  unsigned number = 0;
+  std::string suffix;  // "a": for this architecture alone; "f": for its family
+
+  [[nodiscard]] std::string text() const { return fmt::format("sm_{}{}", number, suffix); }
+};
+
+std::optional<SmTarget> parse_sm_target(std::string_view text) {
+  SmTarget target;
+  if (!text.starts_with("sm_")) return std::nullopt;
+  const auto [rest, error] = std::from_chars(text.data() + 3, text.data() + text.size(), target.number);
+  target.suffix.assign(rest, text.data() + text.size());
+  const bool known_suffix = target.suffix.empty() || target.suffix == "a" || target.suffix == "f";
+  return error == std::errc{} && known_suffix ? std::optional(target) : std::nullopt;
+}
+
+SmTarget required_sm_target(std::string_view architecture) {
+  if (const auto target = parse_sm_target(architecture)) return *target;
+  throw InputError(fmt::format("the CUDA tools cannot compile for '{}'", architecture));
+}
+
+// The word after the first `.target` that starts a line.
+std::string_view target_word(std::string_view ptx) {
+  for (std::size_t at = 0; (at = ptx.find(".target", at)) != std::string_view::npos; ++at) {
+    const std::size_t before = at == 0 ? std::string_view::npos : ptx.find_last_not_of(" \t", at - 1);
+    if (before != std::string_view::npos && ptx[before] != '\n') continue;
+    const std::size_t start = std::min(ptx.find_first_not_of(" \t", at + 7), ptx.size());
+    return ptx.substr(start, ptx.find_first_of(" \t\r\n,/", start) - start);
+  }
+  return {};
+}
+
+bool gpu_runs(const SmTarget& gpu, const SmTarget& code) {
+  if (code.suffix == "a") return gpu.number == code.number;
+  return gpu.number >= code.number && (code.suffix.empty() || gpu.number / 10 == code.number / 10);
+}
+
+bool needs_specific_target(std::string_view text) {
+  constexpr std::string_view words[] = {"wgmma.",
+                                        "setmaxnreg.",
+                                        "tcgen05.",
+                                        "tensormap.replace",
+                                        "__CUDA_ARCH_FEAT_SM",
+                                        "__CUDA_ARCH_SPECIFIC__"};
+  return std::ranges::any_of(
+      words, [&](std::string_view word) { return text.find(word) != std::string_view::npos; });
+}
+
+// nvcc hands its arguments to a shell inside double quotes, where these characters would be run or expanded.
+std::string nvcc_path(const std::filesystem::path& path, std::string_view also_refused = "") {
+  std::string text = std::filesystem::absolute(path).string();
+  const auto refused = std::ranges::find_if(text, [&](unsigned char c) {
+    return c < ' ' || c == '$' || c == '`' || c == '"' || c == '\\' ||
+           also_refused.find(static_cast<char>(c)) != std::string_view::npos;
+  });
+  if (refused == text.end()) return text;
+  throw InputError(text, 0,
+                   fmt::format("nvcc cannot safely take a path that holds '{}': rename it", *refused));
+}
+
+// Defines go into a header, so that no shell ever sees their values.
+std::string defines_header(const std::vector<std::string>& defines) {
+  std::string header;
+  for (const std::string& define : defines) {
+    const std::size_t equals = define.find('=');
+    const std::string name = define.substr(0, equals);
+    const std::string value = equals == std::string::npos ? "1" : define.substr(equals + 1);
+    const bool is_name =
+        !name.empty() && std::isdigit(static_cast<unsigned char>(name[0])) == 0 &&
+        std::ranges::all_of(name, [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; });
+    if (!is_name || value.find_first_of("\r\n") != std::string::npos || value.ends_with('\\')) {
+      throw InputError(fmt::format("'{}' is not a define: write NAME or NAME=VALUE, on one line", define));
+    }
+    header += fmt::format("#define {} {}\n", name, value);
+  }
+  return header;
+}
+
+std::vector<std::string> nvcc_command(const SmTarget& target, const CompileOptions& options) {
+  std::vector<std::string> command = {required_tool(Tool::Nvcc),
+                                      "-ptx",
+                                      "-x",
+                                      "cu",
+                                      "-lineinfo",
+                                      fmt::format("-arch=compute_{}{}", target.number, target.suffix)};
+  for (const auto& folder : options.include_folders) command.push_back("-I" + nvcc_path(folder, ","));
+  if (options.max_registers) command.push_back(fmt::format("-maxrregcount={}", *options.max_registers));
+  if (options.fast_math) command.emplace_back("--use_fast_math");
+  return command;
+}
+
+std::string nvcc_environment() {
+  std::string settings;
+  for (const char* name :
+       {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN", "CPATH", "CPLUS_INCLUDE_PATH"}) {
+    const char* value = std::getenv(name);
+    settings.append(value != nullptr ? value : "").append(1, '\n');
+  }
+  return settings;
+}
+
+CacheEntry entry_for(const std::vector<std::string>& command, std::vector<std::string_view> inputs) {
+  const std::string identity = file_stamp(command[0]);
+  inputs.emplace_back(identity);
+  inputs.insert(inputs.end(), command.begin(), command.end());
+  return CacheEntry(inputs);
+}
+
+std::string run_nvcc(const std::filesystem::path& source, std::string_view text, const SmTarget& target,
+                     const CompileOptions& options) {
+  const std::string path = nvcc_path(source);
+  const std::string defines = defines_header(options.defines);
+  std::vector<std::string> command = nvcc_command(target, options);
+  const CacheEntry entry = entry_for(command, {path, text, defines, nvcc_environment()});
+  if (auto parts = entry.load(); parts && parts->size() == 2 && headers_unchanged(parts->back())) {
+    return std::move(parts->front());
+  }
+
+  const TemporaryFolder scratch;
+  const std::string header = nvcc_path(scratch.file("defines.h"), ",");
+  write_file(header, defines);
+  command.insert(command.end(), {"-include", header, "-MD", "-MT", "ptx", "-MF", scratch.file("rule.d"), "-o",
+                                 scratch.file("out.ptx")});
+  run_tool(Tool::Nvcc, command, path, source.string());
+  std::string ptx = read_bytes(scratch.file("out.ptx"));
+  if (const auto headers = describe_headers(read_bytes(scratch.file("rule.d")), header))
+    entry.store({ptx, *headers});
+  return ptx;
+}
+
+// nvdisasm pads its columns: two thirds of a listing are blanks.
+std::string without_padding(std::string_view listing) {
+  std::string squeezed;
+  bool quoted = false;
+  for (const char c : listing) {
+    quoted = c != '\n' && quoted != (c == '"');
+    const bool after_blank = squeezed.empty() || squeezed.back() == ' ' || squeezed.back() == '\n';
+    if (quoted || (c != ' ' && c != '\t')) {
+      squeezed += c;
+    } else if (!after_blank) {
+      squeezed += ' ';
+    }
+  }
+  return squeezed;
+}
+
+}  // namespace
+
+std::string compile_to_ptx(const std::filesystem::path& source, std::string_view architecture,
+                           const CompileOptions& options) {
+  constexpr unsigned first_with_specific_features = 90;
+  SmTarget target = required_sm_target(architecture);
+  const std::string text = read_bytes(source.string(), limits::max_text_bytes);
+  if (target.number < first_with_specific_features || !target.suffix.empty())
+    return run_nvcc(source, text, target, options);
+  if (!needs_specific_target(text)) {
+    std::string ptx = run_nvcc(source, text, target, options);
+    if (!needs_specific_target(ptx)) return ptx;
+  }
+  target.suffix = "a";
+  return run_nvcc(source, text, target, options);
+}
+
+Assembly assemble_ptx(std::string_view ptx, std::string_view name, std::string_view architecture,
+                      std::optional<std::uint32_t> max_registers) {
+  SmTarget gpu = required_sm_target(architecture);
+  Assembly assembly;
+  std::string retargeted;
+  const std::string_view word = target_word(ptx);
+  if (const auto written = parse_sm_target(word); written && !gpu_runs(gpu, *written)) {
+    assembly.retargeted_from = word;
+    retargeted = std::string(ptx).replace(static_cast<std::size_t>(word.data() - ptx.data()), word.size(),
+                                          fmt::format("sm_{}", std::min(gpu.number, written->number)));
+    ptx = retargeted;
+  } else if (written && gpu.suffix.empty()) {
+    gpu.suffix = written->suffix;
+  }
+
+  std::vector<std::string> command = {required_tool(Tool::Ptxas), "-v", "-lineinfo", "-arch=" + gpu.text()};
+  if (max_registers) command.push_back(fmt::format("-maxrregcount={}", *max_registers));
+  const CacheEntry entry = entry_for(command, {ptx});
+  constexpr std::string_view input_name = "<input>";  // the log is cached for files of any name
+  if (auto parts = entry.load(); parts && parts->size() == 2) {
+    assembly.cubin = std::move(parts->front());
+    assembly.log = std::move(parts->back());
+  } else {
+    const TemporaryFolder scratch;
+    write_file(scratch.file("in.ptx"), ptx);
+    command.insert(command.end(), {"-o", scratch.file("out.cubin")});
+    const ProcessResult result = run_tool(Tool::Ptxas, command, scratch.file("in.ptx"), name);
+    assembly.log =
+        with_name(result.err, fmt::format("ptxas {}, line", name), fmt::format("ptxas {}, line", input_name));
+    assembly.cubin = read_bytes(scratch.file("out.cubin"));
+    entry.store({assembly.cubin, assembly.log});
+  }
+  assembly.log = with_name(std::move(assembly.log), input_name, name);
+  return assembly;
+}
+
+std::string disassemble(std::string_view cubin, std::string_view name,
+                        const std::vector<std::uint32_t>& functions) {
+  std::vector<std::string> command = {required_tool(Tool::Nvdisasm), "-c", "-hex", "-gi"};
+  std::string indices;
+  for (const std::uint32_t index : functions) indices += (indices.empty() ? "" : ",") + std::to_string(index);
+  if (!indices.empty()) command.insert(command.end(), {"-fun", indices});
+  const CacheEntry entry = entry_for(command, {cubin});
+  if (auto parts = entry.load(); parts && parts->size() == 1) return std::move(parts->front());
+
+  const TemporaryFolder scratch;
+  write_file(scratch.file("in.cubin"), cubin);
+  std::string listing =
+      without_padding(run_tool(Tool::Nvdisasm, command, scratch.file("in.cubin"), name).out);
+  entry.store({listing});
+  return listing;
+}
+
+}  // namespace warpwise

@@ -10,20 +10,20 @@ namespace warpwise {
 
 // The unit that an instruction occupies once issued.
 enum class Pipe : std::uint8_t {
-  None,       // takes an issue slot only
-  Fp32,       // fp32 add, multiply and multiply-add
-  IntMul,     // integer multiply-add and dot products; also takes a slot of Fp32, whose lanes it borrows
-  Alu,        // integer add, logic, shift, select, move, and every 32-bit comparison
-  Fp16,       // packed half and bfloat16 arithmetic
+  None,    // takes an issue slot only
+  Fp32,    // fp32 add, multiply and multiply-add
+  IntMul,  // integer multiply-add and dot products; also takes a slot of Fp32, whose lanes it borrows
+  Alu,     // integer add, logic, shift, select, move, and every 32-bit comparison
+  Fp16,    // packed half and bfloat16 arithmetic
   Fp64,
   Sfu,        // reciprocal, root, sine, logarithm, bit counts
   Convert,    // conversions of up to 32 bits; shares the Sfu unit
   Convert64,  // conversions from or to 64 bits; shares the Sfu unit
   Tensor,
-  Uniform,    // the warp-wide scalar datapath
+  Uniform,  // the warp-wide scalar datapath
   Branch,
-  Memory,     // the queue in front of shared memory and L1: loads, stores, atomics and shuffles
-  Constant,   // indexed constant loads and special registers
+  Memory,    // the queue in front of shared memory and L1: loads, stores, atomics and shuffles
+  Constant,  // indexed constant loads and special registers
 };
 inline constexpr std::size_t pipe_count = 14;
 
@@ -37,14 +37,15 @@ struct PipeTiming {
 };
 
 struct CoreTiming {
-  double taken_branch_cycles = 0;      // from a taken branch's issue to its target's
-  double barrier_cycles = 0;           // from the last arrival to the first instruction after a block barrier
-  double barrier_warp_cycles = 0;      // the SM's barrier unit, per arriving warp
-  double mbarrier_cycles = 0;          // from a phase's completion to the waiter's next instruction
+  double taken_branch_cycles = 0;  // from a taken branch's issue to its target's
+  double barrier_cycles = 0;       // from the last arrival to the first instruction after a block barrier
+  double barrier_warp_cycles = 0;  // the SM's barrier unit, per arriving warp
+  double mbarrier_cycles = 0;      // from a phase's completion to the waiter's next instruction
   double cluster_barrier_cycles = 0;
-  double fence_cycles = 0;             // a device-wide fence with nothing outstanding
-  double instruction_cache_bytes = 0;  // a loop larger than this is fetched at the rate below
-  double instruction_miss_cycles = 0;  // per instruction and SM
+  double fence_cycles = 0;              // a device-wide fence with nothing outstanding
+  double instruction_cache_bytes = 0;   // a loop larger than this is fetched at the rate below
+  double instruction_miss_cycles = 0;   // per instruction and SM
+  double register_conflict_cycles = 0;  // added to an instruction that reads three registers of one bank
 };
 
 struct TensorTiming {
@@ -59,8 +60,8 @@ struct SharedTiming {
   double latency_cycles = 0;
   double wavefront_cycles = 0;  // per SM
   double shuffle_latency_cycles = 0;
-  double shuffle_cycles = 0;  // per SM and warp instruction
-  double atomic_cycles = 0;   // per SM and serialised pass of a native atomic
+  double shuffle_cycles = 0;         // per SM and warp instruction
+  double atomic_cycles = 0;          // per SM and serialised pass of a native atomic
   double remote_latency_cycles = 0;  // another block of the cluster
 };
 
@@ -76,17 +77,18 @@ struct L1Timing {
 };
 
 struct L2Timing {
-  double latency_cycles = 0;  // unloaded, from issue to use, averaged over near and far slices
+  double latency_cycles = 0;    // unloaded, from issue to use, averaged over near and far slices
+  double far_extra_cycles = 0;  // what a hit in the other half of a split L2 adds
   double read_gbs = 0;
   double write_gbs = 0;
-  double read_requests_per_ns = 0;    // whole GPU, one scattered sector each
-  double write_requests_per_ns = 0;   // whole GPU, one scattered whole sector each
-  double partial_writes_per_ns = 0;   // whole GPU, one scattered part of a sector each
-  double all_hit_share = 0;           // a set read again and again hits fully up to this share of the size
-  double all_miss_share = 0;          // and misses fully from this share
-  double atomic_address_cycles = 0;   // between two atomics on one address
-  double atomic_line_cycles = 0;      // between two atomic requests on one line
-  double atomic_sectors_per_ns = 0;   // whole GPU, spread over many lines
+  double read_requests_per_ns = 0;   // whole GPU, one scattered sector each
+  double write_requests_per_ns = 0;  // whole GPU, one scattered whole sector each
+  double partial_writes_per_ns = 0;  // whole GPU, one scattered part of a sector each
+  double all_hit_share = 0;          // a set read again and again hits fully up to this share of the size
+  double all_miss_share = 0;         // and misses fully from this share
+  double atomic_address_cycles = 0;  // between two atomics on one address
+  double atomic_line_cycles = 0;     // between two atomic requests on one line
+  double atomic_sectors_per_ns = 0;  // whole GPU, spread over many lines
 };
 
 struct DramTiming {
@@ -103,11 +105,22 @@ struct DramTiming {
 };
 
 struct LaunchTiming {
-  double graph_us = 0;            // an empty kernel, back to back in a graph
-  double stream_us = 0;           // the same in a stream
-  double block_dispatch_ns = 0;   // between two block starts on the whole GPU
+  double graph_us = 0;                 // an empty kernel, back to back in a graph
+  double stream_us = 0;                // the same in a stream
+  double block_dispatch_ns = 0;        // between two block starts on the whole GPU
   double block_turnaround_cycles = 0;  // from a block's last instruction to its successor's first
   double warp_start_cycles = 0;        // added to that for each warp of the block
+};
+
+// Copies between host and device over the link that the GPU was measured with.
+struct HostTiming {
+  double pinned_to_device_gbs = 0;
+  double pinned_to_host_gbs = 0;
+  double pageable_to_device_gbs = 0;
+  double pageable_to_host_gbs = 0;
+  double duplex_gbs = 0;  // both directions of pinned copies at once, added up
+  double copy_us = 0;     // a tiny pinned copy, from the call to the end of the wait for it
+  double chunk_us = 0;    // what each further copy queued in a stream adds
 };
 
 struct Timing {
@@ -119,6 +132,7 @@ struct Timing {
   L2Timing l2;
   DramTiming dram;
   LaunchTiming launch;
+  HostTiming host;
 
   [[nodiscard]] const PipeTiming& pipe(Pipe which) const { return pipes[static_cast<std::size_t>(which)]; }
 };

@@ -1,0 +1,125 @@
+#include "hwdb/timing_fields.hpp"
+
+#include <algorithm>
+#include <array>
+#include <vector>
+
+namespace warpwise {
+namespace {
+
+// A macro, so that a key cannot differ from the member that it names.
+#define WARPWISE_TIMING_FIELD(path, unit)                                        \
+  TimingField {                                                                  \
+    "timing." #path, unit, [](Timing& timing) -> double& { return timing.path; } \
+  }
+
+std::vector<TimingField> scalar_timing_fields() {
+  return {
+      WARPWISE_TIMING_FIELD(core.taken_branch_cycles, "cycles"),
+      WARPWISE_TIMING_FIELD(core.barrier_cycles, "cycles"),
+      WARPWISE_TIMING_FIELD(core.barrier_warp_cycles, "cycles"),
+      WARPWISE_TIMING_FIELD(core.mbarrier_cycles, "cycles"),
+      WARPWISE_TIMING_FIELD(core.cluster_barrier_cycles, "cycles"),
+      WARPWISE_TIMING_FIELD(core.fence_cycles, "cycles"),
+      WARPWISE_TIMING_FIELD(core.instruction_cache_bytes, "B"),
+      WARPWISE_TIMING_FIELD(core.instruction_miss_cycles, "cycles"),
+      WARPWISE_TIMING_FIELD(core.register_conflict_cycles, "cycles"),
+      WARPWISE_TIMING_FIELD(tensor.wgmma_latency_cycles, "cycles"),
+      WARPWISE_TIMING_FIELD(tensor.sustained_clock_share, "share"),
+      WARPWISE_TIMING_FIELD(shared.latency_cycles, "cycles"),
+      WARPWISE_TIMING_FIELD(shared.wavefront_cycles, "cycles"),
+      WARPWISE_TIMING_FIELD(shared.shuffle_latency_cycles, "cycles"),
+      WARPWISE_TIMING_FIELD(shared.shuffle_cycles, "cycles"),
+      WARPWISE_TIMING_FIELD(shared.atomic_cycles, "cycles"),
+      WARPWISE_TIMING_FIELD(shared.remote_latency_cycles, "cycles"),
+      WARPWISE_TIMING_FIELD(l1.latency_cycles, "cycles"),
+      WARPWISE_TIMING_FIELD(l1.tag_cycles, "cycles"),
+      WARPWISE_TIMING_FIELD(l1.fill_bytes_per_cycle, "B/cycle"),
+      WARPWISE_TIMING_FIELD(l1.store_bytes_per_cycle, "B/cycle"),
+      WARPWISE_TIMING_FIELD(l1.request_cycles, "cycles"),
+      WARPWISE_TIMING_FIELD(l1.constant_latency_cycles, "cycles"),
+      WARPWISE_TIMING_FIELD(l1.constant_address_cycles, "cycles"),
+      WARPWISE_TIMING_FIELD(l1.bulk_latency_cycles, "cycles"),
+      WARPWISE_TIMING_FIELD(l2.latency_cycles, "cycles"),
+      WARPWISE_TIMING_FIELD(l2.far_extra_cycles, "cycles"),
+      WARPWISE_TIMING_FIELD(l2.read_gbs, "GB/s"),
+      WARPWISE_TIMING_FIELD(l2.write_gbs, "GB/s"),
+      WARPWISE_TIMING_FIELD(l2.read_requests_per_ns, "1/ns"),
+      WARPWISE_TIMING_FIELD(l2.write_requests_per_ns, "1/ns"),
+      WARPWISE_TIMING_FIELD(l2.partial_writes_per_ns, "1/ns"),
+      WARPWISE_TIMING_FIELD(l2.all_hit_share, "share"),
+      WARPWISE_TIMING_FIELD(l2.all_miss_share, "share"),
+      WARPWISE_TIMING_FIELD(l2.atomic_address_cycles, "cycles"),
+      WARPWISE_TIMING_FIELD(l2.atomic_line_cycles, "cycles"),
+      WARPWISE_TIMING_FIELD(l2.atomic_sectors_per_ns, "1/ns"),
+      WARPWISE_TIMING_FIELD(dram.latency_cycles, "cycles"),
+      WARPWISE_TIMING_FIELD(dram.queue_cycles, "cycles"),
+      WARPWISE_TIMING_FIELD(dram.latency_spread_cycles, "cycles"),
+      WARPWISE_TIMING_FIELD(dram.read_share, "share"),
+      WARPWISE_TIMING_FIELD(dram.write_share, "share"),
+      WARPWISE_TIMING_FIELD(dram.copy_share, "share"),
+      WARPWISE_TIMING_FIELD(dram.scattered_share, "share"),
+      WARPWISE_TIMING_FIELD(dram.granule_bytes, "B"),
+      WARPWISE_TIMING_FIELD(launch.graph_us, "us"),
+      WARPWISE_TIMING_FIELD(launch.stream_us, "us"),
+      WARPWISE_TIMING_FIELD(launch.block_dispatch_ns, "ns"),
+      WARPWISE_TIMING_FIELD(launch.block_turnaround_cycles, "cycles"),
+      WARPWISE_TIMING_FIELD(launch.warp_start_cycles, "cycles"),
+      WARPWISE_TIMING_FIELD(host.pinned_to_device_gbs, "GB/s"),
+      WARPWISE_TIMING_FIELD(host.pinned_to_host_gbs, "GB/s"),
+      WARPWISE_TIMING_FIELD(host.pageable_to_device_gbs, "GB/s"),
+      WARPWISE_TIMING_FIELD(host.pageable_to_host_gbs, "GB/s"),
+      WARPWISE_TIMING_FIELD(host.duplex_gbs, "GB/s"),
+      WARPWISE_TIMING_FIELD(host.copy_us, "us"),
+      WARPWISE_TIMING_FIELD(host.chunk_us, "us"),
+  };
+}
+#undef WARPWISE_TIMING_FIELD
+
+std::vector<TimingField> all_timing_fields() {
+  std::vector<TimingField> fields;
+  for (std::size_t i = 0; i < pipe_count; ++i) {
+    const std::string stem = "timing.pipes." + std::string(pipe_key(static_cast<Pipe>(i)));
+    fields.push_back({stem + ".interval_cycles", "cycles",
+                      [i](Timing& t) -> double& { return t.pipes[i].interval_cycles; }});
+    fields.push_back({stem + ".latency_cycles", "cycles",
+                      [i](Timing& t) -> double& { return t.pipes[i].latency_cycles; }});
+  }
+  for (std::size_t i = 0; i < matrix_type_count; ++i) {
+    const std::string type(matrix_type_key(static_cast<MatrixType>(i)));
+    fields.push_back({"timing.tensor.mma_fma_per_cycle." + type, "FMA/cycle",
+                      [i](Timing& t) -> double& { return t.tensor.mma_fma_per_cycle[i]; }});
+    fields.push_back({"timing.tensor.wgmma_fma_per_cycle." + type, "FMA/cycle",
+                      [i](Timing& t) -> double& { return t.tensor.wgmma_fma_per_cycle[i]; }});
+  }
+  for (TimingField& field : scalar_timing_fields()) fields.push_back(std::move(field));
+  return fields;
+}
+
+}  // namespace
+
+std::span<const TimingField> timing_fields() {
+  static const std::vector<TimingField> fields = all_timing_fields();
+  return fields;
+}
+
+const TimingField* find_timing_field(std::string_view key) {
+  const auto fields = timing_fields();
+  const auto found = std::ranges::find(fields, key, &TimingField::key);
+  return found == fields.end() ? nullptr : &*found;
+}
+
+std::string_view pipe_key(Pipe pipe) {
+  static constexpr std::array<std::string_view, pipe_count> keys = {
+      "none",    "fp32",      "int_mul", "alu",     "fp16",   "fp64",   "sfu",
+      "convert", "convert64", "tensor",  "uniform", "branch", "memory", "constant"};
+  return keys.at(static_cast<std::size_t>(pipe));
+}
+
+std::string_view matrix_type_key(MatrixType type) {
+  static constexpr std::array<std::string_view, matrix_type_count> keys = {"fp16", "tf32", "int8", "fp8",
+                                                                           "fp64"};
+  return keys.at(static_cast<std::size_t>(type));
+}
+
+}  // namespace warpwise

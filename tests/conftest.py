@@ -1,0 +1,52 @@
+"""Fixtures for every test that drives the built program."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+class Warpwise:
+    """Runs the program from the repository's root. Arguments may be numbers or paths."""
+
+    def __init__(self, path):
+        self.path = path
+
+    def __call__(self, *arguments, status=0, **options):
+        """Returns the finished process, having checked its exit status (None: any)."""
+        options = {"cwd": ROOT, "timeout": 120, **options}
+        command = [str(self.path), *map(str, arguments)]
+        done = subprocess.run(command, capture_output=True, encoding="utf-8", check=False, **options)
+        assert status in (None, done.returncode), f"exit status {done.returncode}\n{done.stdout}{done.stderr}"
+        return done
+
+    def text(self, *arguments, **options):
+        return self(*arguments, **options).stdout
+
+    def json(self, *arguments, **options):
+        result = json.loads(self(*arguments, "--json", **options).stdout)
+        assert result["schema"] == 1
+        return result
+
+    def error(self, *arguments, **options):
+        """Returns the message for bad input, having checked that nothing else was printed."""
+        done = self(*arguments, status=2, **options)
+        assert done.stdout == ""
+        assert done.stderr.startswith("warpwise: ")
+        return done.stderr
+
+
+@pytest.fixture(scope="session")
+def root():
+    return ROOT
+
+
+@pytest.fixture(scope="session")
+def warpwise():
+    path = Path(os.environ.get("WARPWISE_BIN", ROOT / "build/bin/warpwise")).resolve()
+    assert path.is_file(), f"{path} is not built; run ./test.sh"
+    return Warpwise(path)

@@ -1,0 +1,1 @@
+"""One module per batch; its `describe` lists the batch's launches."""

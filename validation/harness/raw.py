@@ -1,0 +1,59 @@
+"""The raw measurement file of one run, and how its figures enter the cases."""
+
+import json
+import statistics
+from pathlib import Path
+
+from harness.cases import (
+    RAW_VERSION,
+    RESOURCE_FIELDS,
+    Case,
+    HarnessError,
+    digest,
+    one_a_line,
+    read_json,
+    write_whole,
+)
+
+
+def write_raw(path: Path, header: Case, launches: list[Case]) -> None:
+    head = json.dumps({"version": RAW_VERSION, **header})[:-1]
+    write_whole(path, f'{head}, "launches": {one_a_line(launches)}}}\n')
+
+
+def read_raw(path: Path) -> Case:
+    raw = read_json(path)
+    if not isinstance(raw, dict) or not {"version", "gpu", "launches"} <= raw.keys():
+        raise HarnessError(f"{path}: not a file that measure.py wrote")
+    if raw["version"] != RAW_VERSION:
+        raise HarnessError(f"{path}: version {raw['version']}, but this harness reads version {RAW_VERSION}")
+    return raw
+
+
+def apply_launch(entry: Case, launch: Case, gpu: str) -> None:
+    if "cases" not in entry:
+        entry.update({field: launch[field] for field in RESOURCE_FIELDS})
+    time_us = statistics.mean(statistics.median(one["replays_us"]) for one in launch["passes"])
+    entry.setdefault("time_us", {})[gpu] = round(time_us, 2)
+    if clocks := [one["sm_mhz"] for one in launch["passes"] if one["sm_mhz"]]:
+        entry.setdefault("sm_mhz", {})[gpu] = min(clocks)
+    if "counters" in launch:
+        entry["counters"] = launch["counters"]
+
+
+def merge_into(batch: str, cases: list[Case], together: list[Case], raw: Case) -> tuple[int, list[str]]:
+    """Returns how many entries took figures, and a note on each measurement that was left out."""
+    by_id = {entry["id"]: entry for entry in [*cases, *together]}
+    merged, notes = 0, []
+    for launch in (launch for launch in raw["launches"] if launch["batch"] == batch):
+        entry = by_id.get(launch["id"])
+        if not entry or launch["digest"] != digest(
+            batch, [by_id[name] for name in entry.get("cases", [entry["id"]])]
+        ):
+            notes.append(f"{launch['id']}: the case has changed since it was measured")
+        elif "error" in launch or "passes" not in launch:
+            notes.append(f"{launch['id']}: {launch.get('error', 'the run ended before its turn')}")
+        else:
+            apply_launch(entry, launch, raw["gpu"])
+            merged += 1
+    return merged, notes

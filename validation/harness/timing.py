@@ -1,0 +1,75 @@
+"""Times launches back to back in a CUDA graph."""
+
+import time
+from collections.abc import Callable
+from ctypes import byref, c_float, c_uint64, c_void_p
+from functools import partial
+
+from harness.cases import Case, HarnessError
+from harness.driver import Gpu, Kernel
+
+REPLAYS = 7
+REPLAY_US = 4000  # A graph holds this much work, within the next two limits.
+FEWEST_LAUNCHES, MOST_LAUNCHES = 3, 200
+HANG_S = 4
+ERROR_NOT_READY = 600  # of cuda.h
+
+
+class Timer:
+    def __init__(self, gpu: Gpu) -> None:
+        self.gpu = gpu
+        self.events = [gpu.get(c_void_p, "cuEventCreate", 0) for _ in range(REPLAYS + 1)]
+        self.handover = gpu.get(c_void_p, "cuEventCreate", 0)
+        self.side = gpu.new_stream()
+
+    def follow(self, leader: c_void_p, follower: c_void_p) -> None:
+        self.gpu.call("cuEventRecord", self.handover, leader)
+        self.gpu.call("cuStreamWaitEvent", follower, self.handover, 0)
+
+    def enqueue(self, kernels: list[Kernel], concurrent: bool) -> None:
+        stream = self.gpu.stream
+        if concurrent:
+            self.follow(stream, self.side)
+        for at, kernel in enumerate(kernels):
+            kernel.enqueue(self.side if concurrent and at else stream)
+        if concurrent:
+            self.follow(self.side, stream)
+
+    def wait(self, event: c_void_p) -> int | None:
+        """Returns the lowest SM clock seen meanwhile."""
+        give_up, clocks = time.monotonic() + HANG_S, [self.gpu.sm_mhz()]
+        while (status := self.gpu.cuda.cuEventQuery(event)) == ERROR_NOT_READY:
+            if time.monotonic() > give_up:
+                raise HarnessError(f"still running after {HANG_S} s")
+            time.sleep(0.0005)
+            clocks.append(self.gpu.sm_mhz())
+        self.gpu.check("the launch", status)
+        return min(filter(None, clocks), default=None)
+
+    def repeat(self, work: Callable[[], None], count: int) -> tuple[list[float], int | None]:
+        """One untimed run, then `count` timed ones, all queued at once so that the GPU never idles."""
+        for event in self.events[: count + 1]:
+            work()
+            self.gpu.call("cuEventRecord", event, self.gpu.stream)
+        mhz = self.wait(self.events[count])
+        spans = zip(self.events[:count], self.events[1:], strict=False)
+        return [1000 * self.gpu.get(c_float, "cuEventElapsedTime", *span).value for span in spans], mhz
+
+    def measure(self, kernels: list[Kernel], concurrent: bool) -> Case:
+        gpu, graph = self.gpu, c_void_p()
+        work = partial(self.enqueue, kernels, concurrent)
+        (rough_us,), _ = self.repeat(work, 1)
+        launches = max(FEWEST_LAUNCHES, min(MOST_LAUNCHES, int(REPLAY_US / max(rough_us, 1))))
+        gpu.call("cuStreamBeginCapture_v2", gpu.stream, 0)
+        for _ in range(launches):
+            work()
+        gpu.call("cuStreamEndCapture", gpu.stream, byref(graph))
+        ready = gpu.get(c_void_p, "cuGraphInstantiateWithFlags", graph, c_uint64(0))
+        replays_us, mhz = self.repeat(partial(gpu.call, "cuGraphLaunch", ready, gpu.stream), REPLAYS)
+        gpu.call("cuGraphExecDestroy", ready)
+        gpu.call("cuGraphDestroy", graph)
+        return {
+            "in_graph": launches,
+            "replays_us": [round(us / launches, 3) for us in replays_us],
+            "sm_mhz": mhz,
+        }

@@ -29,7 +29,9 @@ inline constexpr std::uint32_t stack_top = 0xfffc00;
 
 inline constexpr std::uint64_t first_buffer_region = 16;
 inline constexpr std::uint64_t first_variable_region = 4096;
-constexpr std::uint64_t buffer_address(std::uint64_t index) { return region_start(first_buffer_region + index); }
+constexpr std::uint64_t buffer_address(std::uint64_t index) {
+  return region_start(first_buffer_region + index);
+}
 constexpr std::uint64_t variable_address(std::uint64_t index) {
   return region_start(first_variable_region + index);
 }

@@ -35,35 +35,56 @@ struct Operand {
 
 enum class Opcode : std::uint8_t {
   // Integer and floating-point types.
-  Move, Add, Sub, Mul, Div, Min, Max, Abs, Neg,
+  Move,
+  Add,
+  Sub,
+  Mul,
+  Div,
+  Min,
+  Max,
+  Abs,
+  Neg,
   MulAdd,   // a * b + c
   Compare,  // 1 if `mode`, a Relation, holds between a and b
   Select,   // c ? a : b, with c a predicate
   Convert,  // a, of type `from`, to `type`; `mode` is a Rounding. Floats saturate into integers
   // Integer types and Pred.
-  Rem, And, Or, Xor, Not,
-  MulHigh,      // the upper half of a * b
-  MulWideAdd,   // a * b + c; `type` is that of a and b, and c and the result are twice as wide
-  Logic3,       // `mode` is the truth table over a (0xf0), b (0xcc) and c (0xaa)
-  ShiftLeft,    // by b (U32); an amount past the width shifts everything out
-  ShiftRight,   // arithmetic for signed types
-  ShiftAdd,     // (a << mode) + b
-  Pack,         // the low 32 bits of a, with those of b above them
-  Extract,      // c bits of a from bit b, sign-extended for signed types (PTX bfe)
-  Insert,       // a with the low bits of b put at bit (c & 0xff), (c >> 8) of them (PTX bfi)
-  Permute,      // the bytes of a and b that the nibbles of c pick (PTX prmt)
-  CountOnes, LeadingZeros, Reverse,
+  Rem,
+  And,
+  Or,
+  Xor,
+  Not,
+  MulHigh,     // the upper half of a * b
+  MulWideAdd,  // a * b + c; `type` is that of a and b, and c and the result are twice as wide
+  Logic3,      // `mode` is the truth table over a (0xf0), b (0xcc) and c (0xaa)
+  ShiftLeft,   // by b (U32); an amount past the width shifts everything out
+  ShiftRight,  // arithmetic for signed types
+  ShiftAdd,    // (a << mode) + b
+  Pack,        // the low 32 bits of a, with those of b above them
+  Extract,     // c bits of a from bit b, sign-extended for signed types (PTX bfe)
+  Insert,      // a with the low bits of b put at bit (c & 0xff), (c >> 8) of them (PTX bfi)
+  Permute,     // the bytes of a and b that the nibbles of c pick (PTX prmt)
+  CountOnes,
+  LeadingZeros,
+  Reverse,
   // Floating-point types.
-  Reciprocal, Sqrt, Rsqrt, Sin, Cos, Exp2, Log2, Tanh,
+  Reciprocal,
+  Sqrt,
+  Rsqrt,
+  Sin,
+  Cos,
+  Exp2,
+  Log2,
+  Tanh,
   Round,  // to a whole number; `mode` is a Rounding
   // Across the active lanes.
-  Ballot,    // the mask of lanes whose a is true; Ballot of 1 is the active mask
-  Shuffle,   // a from the lane that ShuffleLane would give
+  Ballot,   // the mask of lanes whose a is true; Ballot of 1 is the active mask
+  Shuffle,  // a from the lane that ShuffleLane would give
   // The lane that PTX shfl reads for lane operand b and clamp c, plus 32 if that is out of range (the lane
   // then reads itself). `mode` is a ShuffleMode.
   ShuffleLane,
-  Match,     // the mask of lanes with the same a
-  Reduce,    // of a over the lanes; `mode` is the Opcode Add, Min, Max, And, Or or Xor
+  Match,   // the mask of lanes with the same a
+  Reduce,  // of a over the lanes; `mode` is the Opcode Add, Min, Max, And, Or or Xor
   // Inputs.
   Special,    // `mode` is a SpecialValue
   Parameter,  // `type` at byte a of the kernel's parameters, zero-extended
@@ -77,10 +98,26 @@ enum class Rounding : std::uint8_t { Nearest, Zero, Down, Up };
 enum class ShuffleMode : std::uint8_t { Index, Up, Down, Butterfly };
 
 enum class SpecialValue : std::uint8_t {
-  ThreadX, ThreadY, ThreadZ, BlockSizeX, BlockSizeY, BlockSizeZ,
-  BlockX, BlockY, BlockZ, GridSizeX, GridSizeY, GridSizeZ,
-  ClusterSizeX, ClusterSizeY, ClusterSizeZ,  // in blocks; the reader derives the other cluster registers
-  Lane, Warp, DynamicSharedBytes, SmCount, Sm,
+  ThreadX,
+  ThreadY,
+  ThreadZ,
+  BlockSizeX,
+  BlockSizeY,
+  BlockSizeZ,
+  BlockX,
+  BlockY,
+  BlockZ,
+  GridSizeX,
+  GridSizeY,
+  GridSizeZ,
+  ClusterSizeX,
+  ClusterSizeY,
+  ClusterSizeZ,  // in blocks; the reader derives the other cluster registers
+  Lane,
+  Warp,
+  DynamicSharedBytes,
+  SmCount,
+  Sm,
 };
 
 struct Operation {

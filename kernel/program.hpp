@@ -24,10 +24,10 @@ enum class Action : std::uint8_t {
   Exit,
   Trap,  // as Exit; a branch on unknown data does not lead here
   // Memory: `bytes` a lane at `address` + `offset` in `space`.
-  Load,         // into `results`, each of `type`; signed types are extended to 64 bits
-  Store,        // `values`, each of `type`
-  Atomic,       // `atomic` with values[0] (and values[1], the new value, for CompareSwap); no results: a reduction
-  LoadMatrix,   // the first 8 * `count` lanes each name a row of 16 B in shared memory
+  Load,    // into `results`, each of `type`; signed types are extended to 64 bits
+  Store,   // `values`, each of `type`
+  Atomic,  // `atomic` with values[0] (and values[1], the new value, for CompareSwap); no results: a reduction
+  LoadMatrix,  // the first 8 * `count` lanes each name a row of 16 B in shared memory
   StoreMatrix,
   Prefetch,
   Shuffle,  // passes through the shared-memory crossbar; the meaning is in the operations
@@ -35,20 +35,23 @@ enum class Action : std::uint8_t {
   AsyncCopy,
   AsyncCommit,
   AsyncWait,  // until at most `count` groups are pending
-  // The copy engine. `address` is global, values[0] shared, values[1] the size in bytes, values[2] the mbarrier.
-  // With `tensor` set, `address` is that of the tensor map, values[1] is unused and values[3...] are coordinates.
+  // The copy engine. `address` is global, values[0] shared, values[1] the size in bytes, values[2] the
+  // mbarrier. With `tensor` set, `address` is that of the tensor map, values[1] is unused and values[3...]
+  // are coordinates.
   BulkLoad,
   BulkStore,  // has no mbarrier, and joins a bulk group
   BulkCommit,
   BulkWait,
   // Synchronisation.
-  Barrier,        // barrier values[0] among values[1] threads (0: the block). A reduction's result is an operation
+  Barrier,  // barrier values[0] among values[1] threads (0: the block). A reduction's result is an operation
   BarrierArrive,  // the same without waiting
   ClusterArrive,
   ClusterWait,
   MbarrierInit,    // at shared `address`, for values[0] arrivals
-  MbarrierArrive,  // values[0] arrivals a lane, after expecting values[1] more bytes; results[0], if any, is a token
-  // An arrival once this thread's asynchronous copies are done. `count` is 1 if it is one of the expected arrivals.
+  MbarrierArrive,  // values[0] arrivals a lane, after expecting values[1] more bytes; results[0], if any, is
+                   // a token
+  // An arrival once this thread's asynchronous copies are done. `count` is 1 if it is one of the expected
+  // arrivals.
   MbarrierAsyncArrive,
   // Waits for the phase of parity values[0] & 1 (a token holds its phase's parity there). The polling loop
   // around it runs once: the reader's operations set its predicate to true.
@@ -61,12 +64,23 @@ enum class Action : std::uint8_t {
   WgmmaWait,
 };
 
-enum class AtomicKind : std::uint8_t { Add, Min, Max, And, Or, Xor, Increment, Decrement, Exchange, CompareSwap };
+enum class AtomicKind : std::uint8_t {
+  Add,
+  Min,
+  Max,
+  And,
+  Or,
+  Xor,
+  Increment,
+  Decrement,
+  Exchange,
+  CompareSwap
+};
 
 // The scheduling bits of machine code.
 struct Control {
   static constexpr std::uint8_t none = 7;
-  std::uint8_t stall_cycles = 1;      // until this warp may issue again
+  std::uint8_t stall_cycles = 1;         // until this warp may issue again
   std::uint8_t write_scoreboard = none;  // held until the results are written
   std::uint8_t read_scoreboard = none;   // held until the operands are read
   std::uint8_t wait_mask = 0;            // scoreboards that must be free before issue
@@ -119,6 +133,11 @@ struct Instruction {
   // Slots of a function that may call itself: a Call saves them, and its Return restores them.
   Slot saved_first = 0, saved_count = 0;
 };
+
+// The line that a user knows the instruction by.
+inline std::uint32_t line_of(const Instruction& instruction) {
+  return instruction.source.line != 0 ? instruction.source.line : instruction.input_line;
+}
 
 struct Parameter {
   std::string name;

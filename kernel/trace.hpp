@@ -48,7 +48,7 @@ struct Event {
   // Global and local: the lowest address (local memory interleaves a warp's words, in a range of its own for
   // each warp of the block). Shared and mbarrier actions: the first active lane's.
   std::uint64_t address = 0;
-  LaneMask lanes = 0;  // whose guard held; 0: the instruction did nothing
+  LaneMask lanes = 0;                      // whose guard held; 0: the instruction did nothing
   std::uint32_t footprint = no_footprint;  // index into BlockTrace::footprints
   // Bulk copies: bytes. Barrier: threads. MbarrierInit and the arrivals: count. MbarrierWait: parity.
   // Atomic: the most lanes on one address. Constant loads: distinct addresses.
@@ -56,6 +56,7 @@ struct Event {
   // Barrier: its number. BulkLoad: its mbarrier's address. MbarrierArrive: bytes expected.
   // Shared accesses: the wavefronts that they would take with no bank conflict.
   std::uint32_t detail = 0;
+  std::uint32_t loaded_at = 0;   // the warp's step at the latest load that the address depends on; 0: none
   std::uint16_t wavefronts = 0;  // passes through the data port of shared memory and L1
   Space space = Space::Generic;  // never Generic for a memory action
   bool remote = false;           // in the shared memory of another block of the cluster
@@ -63,10 +64,22 @@ struct Event {
 
 constexpr bool has_event(Action action) {
   switch (action) {
-    case Action::Load: case Action::Store: case Action::Atomic: case Action::LoadMatrix: case Action::StoreMatrix:
-    case Action::Prefetch: case Action::AsyncCopy: case Action::BulkLoad: case Action::BulkStore:
-    case Action::Barrier: case Action::BarrierArrive: case Action::MbarrierInit: case Action::MbarrierArrive:
-    case Action::MbarrierAsyncArrive: case Action::MbarrierWait: case Action::Fence:
+    case Action::Load:
+    case Action::Store:
+    case Action::Atomic:
+    case Action::LoadMatrix:
+    case Action::StoreMatrix:
+    case Action::Prefetch:
+    case Action::AsyncCopy:
+    case Action::BulkLoad:
+    case Action::BulkStore:
+    case Action::Barrier:
+    case Action::BarrierArrive:
+    case Action::MbarrierInit:
+    case Action::MbarrierArrive:
+    case Action::MbarrierAsyncArrive:
+    case Action::MbarrierWait:
+    case Action::Fence:
       return true;
     default:
       return false;
@@ -90,7 +103,7 @@ struct WarpTrace {
 
 // Something that the executor had to assume at an instruction.
 struct Doubt {
-  enum class Kind : std::uint8_t { Address, Branch, TripCount, Polling, Ticket, IrregularLoop };
+  enum class Kind : std::uint8_t { Address, Branch, TripCount, Polling, Ticket, IrregularLoop, TensorMap };
   Kind kind = Kind::Address;
   std::uint32_t instruction = 0;
   auto operator<=>(const Doubt&) const = default;

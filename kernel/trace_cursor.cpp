@@ -2,7 +2,8 @@
 
 namespace warpwise {
 
-TraceCursor::TraceCursor(const Program& program, const WarpTrace& trace) : program_(&program), trace_(&trace) {
+TraceCursor::TraceCursor(const Program& program, const WarpTrace& trace)
+    : program_(&program), trace_(&trace) {
   enter_run();
 }
 

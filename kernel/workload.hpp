@@ -10,6 +10,7 @@
 #include "kernel/counters.hpp"
 #include "kernel/launch.hpp"
 #include "kernel/program.hpp"
+#include "kernel/tally.hpp"
 #include "kernel/trace.hpp"
 
 namespace warpwise {
@@ -24,8 +25,9 @@ struct SampledBlock {
 struct Workload {
   std::shared_ptr<const Program> program;
   Launch launch;
-  std::vector<SampledBlock> samples;  // the first is a typical interior block
-  Counters counters;                  // those that follow from the traces alone
+  std::vector<SampledBlock> samples;      // the first is a typical interior block
+  std::vector<InstructionTally> tallies;  // whole launch, parallel to the instructions
+  Counters counters;                      // those that follow from the traces alone
   bool rests_on_unknown_data = false;
   std::vector<std::string> assumptions;
   std::shared_ptr<const Executor> executor;

@@ -16,10 +16,11 @@ inline constexpr int max_key_parts = 16;      // of one dotted TOML key
 inline constexpr int max_include_depth = 32;  // hardware files that extend one another
 inline constexpr int max_call_depth = 64;     // device functions
 
-inline constexpr std::uint64_t max_registers_declared = 1'000'000;       // virtual registers of one function
-inline constexpr std::uint64_t max_program_instructions = 4'000'000;     // of one kernel, calls inlined
-inline constexpr std::uint64_t max_executed_instructions = 200'000'000;  // warp instructions of one sample
-inline constexpr std::uint64_t max_grid_blocks = 1ULL << 48;             // besides each GPU's own limit
-inline constexpr std::uint64_t max_sweep_points = 100'000;               // predictions in one sweep or search
+inline constexpr std::uint64_t max_registers_declared = 1'000'000;    // virtual registers of one function
+inline constexpr std::uint64_t max_program_instructions = 4'000'000;  // of one kernel, calls inlined
+inline constexpr std::uint64_t max_executed_instructions =
+    16'000'000;  // warp instructions of one block, not counting skipped iterations
+inline constexpr std::uint64_t max_grid_blocks = 1ULL << 48;  // besides each GPU's own limit
+inline constexpr std::uint64_t max_sweep_points = 100'000;    // predictions in one sweep or search
 
 }  // namespace warpwise::limits

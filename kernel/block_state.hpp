@@ -1,0 +1,34 @@
+// What the warps of one executing block share.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <set>
+
+#include "kernel/launch.hpp"
+#include "kernel/memory.hpp"
+#include "kernel/plan.hpp"
+#include "kernel/request_shapes.hpp"
+
+namespace warpwise {
+
+struct MbarrierState {
+  std::uint64_t expected = 1, arrivals = 0;
+};
+
+struct BlockState {
+  const Program& program;
+  const Plan& plan;
+  const Launch& launch;
+  const LaunchMemory& memory;
+  std::uint32_t sm_count;
+  std::uint64_t block;
+  RequestShapes shapes;
+  SharedContents shared{};
+  std::map<std::uint64_t, std::uint64_t> tickets_taken{};  // by the address of a global counter
+  std::map<std::uint64_t, MbarrierState> mbarriers{};
+  std::set<Doubt> doubts{};
+  std::uint64_t executed = 0;  // warp instructions
+};
+
+}  // namespace warpwise

@@ -1,0 +1,282 @@
+#include "kernel/loop_history.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
+#include <unordered_map>
+
+namespace warpwise {
+namespace {
+
+constexpr std::array<std::size_t, 13> window_sizes{2, 3, 4, 5, 6, 8, 10, 12, 14, 16, 20, 24, 32};
+constexpr std::size_t snapshot_ring = 2 * window_sizes.back() + 1;
+// A window must be long enough to show the steady state, and one this long is a fair sample by itself.
+constexpr std::uint64_t least_window_steps = 64;
+constexpr std::uint64_t sample_steps = 1200;
+constexpr std::uint64_t sample_barriers = 24;
+// `i % 7 == 0` looks linear for six iterations, so a comparison that drifts with no flip in sight needs more.
+constexpr std::size_t doubtful_window = 16;
+constexpr std::uint64_t never = std::numeric_limits<std::uint64_t>::max();
+
+std::int64_t difference(std::uint64_t a, std::uint64_t b) { return static_cast<std::int64_t>(a - b); }
+std::uint64_t magnitude(std::int64_t x) {
+  return x < 0 ? 0 - static_cast<std::uint64_t>(x) : static_cast<std::uint64_t>(x);
+}
+
+// Whether two events differ only by an address that a stride can carry forward.
+bool same_shape(const Event& a, const Event& b, bool alignment_matters) {
+  if (a.lanes != b.lanes || a.space != b.space) return false;
+  if (a.space == Space::Generic)
+    return a.address == b.address && a.amount == b.amount && a.detail == b.detail;
+  if (a.wavefronts != b.wavefronts || a.amount != b.amount || a.detail != b.detail) return false;
+  if (a.footprint == no_footprint || !alignment_matters) return true;
+  return a.footprint == b.footprint && (a.address - b.address) % line_bytes == 0;
+}
+
+// Each instruction's drift over one window, from the mean addresses of the window's halves. Addresses that
+// jump about do not drift.
+std::vector<std::int64_t> sampled_strides(const LoopState& state, std::uint32_t first, std::uint32_t middle) {
+  struct Spread {
+    std::array<double, 2> sum{}, count{};
+    double low = HUGE_VAL, high = -HUGE_VAL;
+  };
+  const std::vector<Event>& events = state.trace.events;
+  std::unordered_map<std::uint32_t, Spread> spreads;
+  for (std::size_t index = first; index < events.size(); ++index) {
+    if (events[index].footprint == no_footprint) continue;
+    Spread& spread = spreads[state.event_instructions[index]];
+    const auto address = static_cast<double>(events[index].address);
+    spread.sum[index >= middle ? 1 : 0] += address;
+    ++spread.count[index >= middle ? 1 : 0];
+    spread.low = std::min(spread.low, address);
+    spread.high = std::max(spread.high, address);
+  }
+  std::vector<std::int64_t> strides(events.size() - first);
+  for (std::size_t index = first; index < events.size(); ++index) {
+    if (events[index].footprint == no_footprint) continue;
+    const Spread& spread = spreads[state.event_instructions[index]];
+    if (spread.count[0] == 0 || spread.count[1] == 0) continue;
+    const double drift = 2 * (spread.sum[1] / spread.count[1] - spread.sum[0] / spread.count[0]);
+    if (std::fabs(drift) > 0.7 * (spread.high - spread.low) && std::fabs(drift) < 0x1p40)
+      strides[index - first] = std::llround(drift);
+  }
+  return strides;
+}
+
+}  // namespace
+
+std::uint64_t LoopHistory::Comparison::steps_before_flip(std::int64_t slope) const {
+  if (slope == 0) return never;
+  if (has_zero) return 0;
+  const std::int64_t ahead = slope > 0 ? nearest_below : nearest_above;
+  return ahead == 0 ? never : (magnitude(ahead) - 1) / magnitude(slope);
+}
+
+void LoopHistory::enter(std::uint64_t steps) {
+  forget();
+  entered_at_ = steps;
+  iterations_ = 0;
+  has_foreseeable_exit_ = has_known_exit_ = false;
+}
+
+void LoopHistory::forget() {
+  marks_.clear();
+  comparisons_.clear();
+}
+
+void LoopHistory::note_comparison(const PlannedOperation& comparison, const Value& a, const Value& b,
+                                  LaneMask lanes) {
+  const Type type = comparison.operation.type;
+  Comparison noted{&comparison, 0, 0, 0, false, false};
+  noted.foreseeable = !is_float(type) && ((a.unknown | b.unknown) & lanes) == 0 &&
+                      std::max(a.loaded_at, b.loaded_at) <= entered_at_;
+  if (noted.foreseeable) {
+    const auto gap = [&](unsigned lane) {
+      return difference(extend(a.bits[lane], type), extend(b.bits[lane], type));
+    };
+    noted.first = gap(std::countr_zero(lanes));
+    for_each_lane(a.uniform && b.uniform ? 1 : lanes, [&](unsigned lane) {
+      const std::int64_t apart = gap(lane);
+      noted.has_zero |= apart == 0;
+      if (apart < 0 && (noted.nearest_below == 0 || apart > noted.nearest_below)) noted.nearest_below = apart;
+      if (apart > 0 && (noted.nearest_above == 0 || apart < noted.nearest_above)) noted.nearest_above = apart;
+    });
+  }
+  comparisons_.push_back(noted);
+}
+
+void LoopHistory::remember(std::span<const Place> carried, const LoopState& state) {
+  if (carried.size() != carried_count_ || (!marks_.empty() && marks_.back().lanes != state.lanes)) forget();
+  carried_count_ = carried.size();
+  const std::size_t start = marks_.size() % snapshot_ring * carried_count_;
+  if (snapshots_.size() < start + carried_count_) snapshots_.resize(start + carried_count_);
+  for (std::size_t index = 0; index < carried_count_; ++index)
+    snapshots_[start + index] = state.values[carried[index]];
+  const auto size = [](const auto& list) { return static_cast<std::uint32_t>(list.size()); };
+  marks_.push_back({size(state.trace.runs), size(state.trace.events), size(state.trace.repeats),
+                    size(comparisons_), state.steps, state.barriers, state.lanes});
+}
+
+const Value& LoopHistory::past(std::size_t back, std::size_t index) const {
+  return snapshots_[(marks_.size() - 1 - back) % snapshot_ring * carried_count_ + index];
+}
+
+bool LoopHistory::moves_evenly(std::size_t index, std::size_t window) const {
+  const Value &now = past(0, index), &before = past(window, index), &earlier = past(2 * window, index);
+  bool even = true;
+  for_each_lane(mark(0).lanes & ~now.unknown, [&](unsigned lane) {
+    even &= now.bits[lane] - before.bits[lane] == before.bits[lane] - earlier.bits[lane];
+  });
+  return even;
+}
+
+bool LoopHistory::same_path(std::size_t window, const WarpTrace& trace) const {
+  const Mark &end = mark(0), &middle = mark(window), &start = mark(2 * window);
+  const auto halves_equal = [&](std::uint32_t Mark::*field) {
+    return end.*field - middle.*field == middle.*field - start.*field;
+  };
+  if (!halves_equal(&Mark::runs) || !halves_equal(&Mark::events) || !halves_equal(&Mark::repeats) ||
+      !halves_equal(&Mark::comparisons)) {
+    return false;
+  }
+  const auto same_halves = [&](const auto& list, std::uint32_t Mark::*field, auto same) {
+    return std::equal(list.begin() + start.*field, list.begin() + middle.*field, list.begin() + middle.*field,
+                      same);
+  };
+  // Waiting for every stride to be whole lines is not worth it in a long window.
+  const bool align = end.steps - middle.steps < 2 * sample_steps && window < window_sizes.back();
+  return same_halves(trace.events, &Mark::events,
+                     [=](const Event& a, const Event& b) { return same_shape(a, b, align); }) &&
+         same_halves(trace.runs, &Mark::runs, std::equal_to{}) &&
+         same_halves(trace.repeats, &Mark::repeats,
+                     [](const Repeat& a, const Repeat& b) { return a.times == b.times; });
+}
+
+// How many more windows pass before a comparison changes its outcome; 0 if that cannot be told.
+std::uint64_t LoopHistory::regular_windows(std::size_t window) const {
+  const std::uint32_t length = mark(0).comparisons - mark(window).comparisons;
+  std::uint64_t windows = never;
+  bool doubtful = false;
+  for (std::uint32_t index = mark(window).comparisons; index < mark(0).comparisons; ++index) {
+    const Comparison& now = comparisons_[index];
+    const std::int64_t slope = difference(now.first, comparisons_[index - length].first);
+    const std::uint64_t safe = now.foreseeable ? now.steps_before_flip(slope) : never;
+    doubtful |= !now.foreseeable || (slope != 0 && safe == never);
+    windows = std::min(windows, safe);
+  }
+  if (doubtful && window < doubtful_window && mark(0).steps - mark(window).steps < sample_steps / 4) return 0;
+  return windows == never ? 0 : windows;
+}
+
+void LoopHistory::advance(std::size_t index, std::size_t back, std::uint64_t times, Value& value) const {
+  const Value& before = past(back, index);
+  if (value.loaded_at > entered_at_) return;
+  const LaneMask lanes = mark(0).lanes & ~value.unknown;
+  value.uniform = value.uniform && before.uniform && lanes == all_lanes;
+  for_each_lane(lanes,
+                [&](unsigned lane) { value.bits[lane] += times * (value.bits[lane] - before.bits[lane]); });
+}
+
+Repeat LoopHistory::repeat_of(std::size_t window, std::uint64_t times) const {
+  return {mark(window).runs, mark(0).runs, mark(window).events, mark(0).events, times, {}};
+}
+
+bool LoopHistory::skip_regular(std::size_t window, std::span<const Place> carried, const LoopState& state) {
+  if (mark(0).steps - mark(window).steps < least_window_steps && window < doubtful_window) return false;
+  for (std::size_t index = 0; index < carried.size(); ++index) {
+    if (past(0, index).loaded_at <= entered_at_ && !moves_evenly(index, window)) return false;
+  }
+  if (!same_path(window, state.trace)) return false;
+  const std::uint64_t times = regular_windows(window);
+  if (times == 0) return false;
+  Repeat repeat = repeat_of(window, times);
+  const std::vector<Event>& events = state.trace.events;
+  const std::uint32_t length = repeat.end_event - repeat.first_event;
+  for (std::uint32_t index = repeat.first_event; index < repeat.end_event; ++index) {
+    // One pair of loaded addresses says nothing about a stride: leave such a loop to sampling.
+    if (events[index].footprint != no_footprint && events[index].loaded_at > entered_at_) return false;
+    repeat.strides.push_back(difference(events[index].address, events[index - length].address));
+  }
+  for (std::size_t index = 0; index < carried.size(); ++index)
+    advance(index, window, times, state.values[carried[index]]);
+  state.trace.repeats.push_back(std::move(repeat));
+  return true;
+}
+
+// The iterations left by the comparisons that were made once in each of the latest ones, and moved linearly.
+std::uint64_t LoopHistory::foreseeable_iterations(std::size_t window) const {
+  struct Trend {
+    const Comparison* latest = nullptr;
+    std::int64_t slope = 0;
+    std::size_t seen = 0;
+    bool linear = true;
+  };
+  std::unordered_map<const PlannedOperation*, Trend> trends;
+  for (std::uint32_t index = mark(window).comparisons; index < mark(0).comparisons; ++index) {
+    const Comparison& now = comparisons_[index];
+    Trend& trend = trends[now.which];
+    const std::int64_t slope = trend.latest == nullptr ? 0 : difference(now.first, trend.latest->first);
+    trend.linear &= now.foreseeable && (trend.seen < 2 || slope == trend.slope);
+    trend = {&now, slope, trend.seen + 1, trend.linear};
+  }
+  std::uint64_t iterations = never;
+  for (const auto& [which, trend] : trends) {
+    if (trend.linear && trend.seen == window)
+      iterations = std::min(iterations, trend.latest->steps_before_flip(trend.slope));
+  }
+  return iterations == never ? 0 : iterations;
+}
+
+bool LoopHistory::skip_sampled(std::span<const Place> carried, const LoopState& state) {
+  // The first iteration is often unlike the rest. An even window has two equal halves.
+  const std::size_t window = (marks_.size() - 2) / 4 * 4;
+  const std::uint64_t left = foreseeable_iterations(window) / window;
+  if (left == 0) return false;
+  // Work that grows or shrinks along the loop is sampled again every so often.
+  const bool steady = mark(0).steps - mark(window / 2).steps == mark(window / 2).steps - mark(window).steps &&
+                      mark(0).repeats == mark(window).repeats;
+  const std::uint64_t stretch = std::max<std::uint64_t>(4, (iterations_ / window + left) / 4);
+  const std::uint64_t times =
+      steady && mark(0).barriers == mark(window).barriers ? left : std::min(left, stretch);
+  Repeat repeat = repeat_of(window, times);
+  repeat.strides = sampled_strides(state, repeat.first_event, mark(window / 2).events);
+  state.trace.repeats.push_back(std::move(repeat));
+  for (std::size_t index = 0; index < carried.size(); ++index) {
+    if (moves_evenly(index, 1) && moves_evenly(index, std::min(window / 2, window_sizes.back()))) {
+      advance(index, 1, times * window, state.values[carried[index]]);
+    }
+  }
+  iterations_ += times * window;
+  return true;
+}
+
+Skip LoopHistory::at_header(const PlannedLoop& loop, std::span<const Place> carried, const LoopState& state) {
+  ++iterations_;
+  if (iterations_ > 1 && !has_foreseeable_exit_) {
+    forget();
+    return Skip::None;
+  }
+  remember(carried, state);
+  const std::size_t seen = marks_.size() - 1;
+  for (const std::size_t window : window_sizes) {
+    // Past the first few chances, a window is tried again only now and then.
+    if (seen < 2 * window || (seen > 2 * window + 2 && seen % (4 * window) != 0)) continue;
+    if (skip_regular(window, carried, state)) {
+      forget();
+      return Skip::Regular;
+    }
+  }
+  // Warps that meet at barriers must all choose the same sample, whatever else each of them does.
+  const std::uint64_t barriers = mark(0).barriers - mark(seen).barriers;
+  const bool enough =
+      barriers > 0 ? barriers >= sample_barriers : mark(0).steps - mark(seen).steps >= sample_steps;
+  if (seen < 5 || seen % 4 != 1 || !enough) return Skip::None;
+  // An mbarrier's phases must stay in step, which only a regular window ensures.
+  if (loop.uses_mbarriers && seen < 4 * snapshot_ring) return Skip::None;
+  const bool skipped = !loop.uses_mbarriers && skip_sampled(carried, state);
+  forget();
+  return skipped ? Skip::Sampled : Skip::None;
+}
+
+}  // namespace warpwise

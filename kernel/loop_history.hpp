@@ -1,0 +1,82 @@
+// Watches one warp go round one loop, and skips the iterations that it can foresee.
+//
+// A loop is regular once two windows of iterations ran the same instructions and moved every carried value
+// by the same amount. Its comparisons then tell how many more windows pass before one changes its outcome.
+// An irregular loop that has run long enough is skipped too, with its latest iterations as a sample.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "kernel/plan.hpp"
+#include "kernel/trace.hpp"
+#include "kernel/value.hpp"
+
+namespace warpwise {
+
+// What a skip may read and change of a warp.
+struct LoopState {
+  std::vector<Value>& values;
+  WarpTrace& trace;
+  const std::vector<std::uint32_t>& event_instructions;  // parallel to trace.events
+  LaneMask lanes;
+  std::uint64_t steps;     // instructions executed so far
+  std::uint64_t barriers;  // barriers executed so far
+};
+
+enum class Skip : std::uint8_t { None, Regular, Sampled };
+
+class LoopHistory {
+ public:
+  // Call on entering the loop from outside.
+  void enter(std::uint64_t steps);
+  // Call at the header, every time. `carried` are the values that one iteration hands to the next.
+  Skip at_header(const PlannedLoop& loop, std::span<const Place> carried, const LoopState& state);
+  // Call for each comparison made in the loop but outside its inner loops.
+  void note_comparison(const PlannedOperation& comparison, const Value& a, const Value& b, LaneMask lanes);
+  // Call for each branch that can leave the loop.
+  void note_exit_test(const Value& guard, LaneMask lanes) {
+    has_foreseeable_exit_ |= (guard.unknown & lanes) == 0 && guard.loaded_at <= entered_at_;
+    has_known_exit_ |= (guard.unknown & lanes) == 0;
+  }
+
+  [[nodiscard]] std::uint64_t iterations() const { return iterations_; }
+  [[nodiscard]] bool has_known_exit() const { return has_known_exit_; }
+
+ private:
+  struct Mark {  // the warp at one visit of the header
+    std::uint32_t runs, events, repeats, comparisons;
+    std::uint64_t steps, barriers;
+    LaneMask lanes;
+  };
+  struct Comparison {  // of a - b over the lanes
+    const PlannedOperation* which;
+    std::int64_t first, nearest_below, nearest_above;  // the latter two are 0 where no lane is on that side
+    bool has_zero, foreseeable;
+
+    [[nodiscard]] std::uint64_t steps_before_flip(std::int64_t slope) const;
+  };
+
+  void forget();
+  void remember(std::span<const Place> carried, const LoopState& state);
+  [[nodiscard]] const Mark& mark(std::size_t back) const { return marks_[marks_.size() - 1 - back]; }
+  [[nodiscard]] const Value& past(std::size_t back, std::size_t index) const;
+  [[nodiscard]] bool moves_evenly(std::size_t index, std::size_t window) const;
+  [[nodiscard]] bool same_path(std::size_t window, const WarpTrace& trace) const;
+  [[nodiscard]] std::uint64_t regular_windows(std::size_t window) const;
+  [[nodiscard]] std::uint64_t foreseeable_iterations(std::size_t window) const;
+  bool skip_regular(std::size_t window, std::span<const Place> carried, const LoopState& state);
+  bool skip_sampled(std::span<const Place> carried, const LoopState& state);
+  void advance(std::size_t index, std::size_t back, std::uint64_t times, Value& value) const;
+  [[nodiscard]] Repeat repeat_of(std::size_t window, std::uint64_t times) const;
+
+  std::vector<Mark> marks_;
+  std::vector<Comparison> comparisons_;
+  std::vector<Value> snapshots_;  // a ring of the carried values at the latest marks
+  std::size_t carried_count_ = 0;
+  std::uint64_t entered_at_ = 0, iterations_ = 0;
+  bool has_foreseeable_exit_ = false, has_known_exit_ = false;
+};
+
+}  // namespace warpwise

@@ -1,0 +1,264 @@
+#include "kernel/memory_actions.hpp"
+
+#include <algorithm>
+
+#include "kernel/evaluate.hpp"
+
+namespace warpwise {
+namespace {
+
+constexpr std::size_t most_local_words = 16384;  // followed in one warp; the rest read as unknown
+
+// One warp's request, with generic addresses resolved.
+struct Request {
+  Space space;
+  LaneBits addresses;
+  LaneMask lanes;
+  bool remote = false;
+};
+
+Space space_of_generic(std::uint64_t address) {
+  const std::uint64_t window = region_start(region_of(address));
+  if (window == shared_window) return Space::Shared;
+  if (window == local_window) return Space::Local;
+  if (window == constant_window) return Space::Constant;
+  return window == parameter_window ? Space::Parameter : Space::Global;
+}
+
+Request resolve(const Instruction& instruction, const Value& base, LaneMask lanes) {
+  Request request{instruction.space, base.bits, lanes};
+  const auto offset = static_cast<std::uint64_t>(instruction.offset);
+  const std::uint64_t first = base.bits[std::countr_zero(lanes)] + offset;
+  if (request.space == Space::Generic) request.space = space_of_generic(first);
+  request.remote = request.space == Space::Shared && (first & 0xffffffff) >> shared_offset_bits != 0;
+  const std::uint64_t mask =
+      request.space == Space::Global ? ~std::uint64_t{0} : low_mask(shared_offset_bits);
+  for (std::uint64_t& address : request.addresses) address = (address + offset) & mask;
+  return request;
+}
+
+unsigned element_bytes(const Instruction& instruction) { return std::max(1U, bits_of(instruction.type) / 8); }
+
+Value* local_word(WarpState& warp, std::uint64_t address, bool create) {
+  const auto found = warp.local_words.find(address / 4);
+  if (found != warp.local_words.end()) return &warp.values[found->second];
+  if (!create || warp.local_words.size() >= most_local_words) return nullptr;
+  warp.local_words[address / 4] = static_cast<Place>(warp.values.size());
+  warp.values.emplace_back().uniform = false;
+  return &warp.values.back();
+}
+
+Datum read_local(WarpState& warp, unsigned lane, std::uint64_t address, Type type, std::uint32_t& loaded_at) {
+  Datum datum;
+  for (unsigned part = 0; part < std::max(1U, bits_of(type) / 32); ++part) {
+    const Value* word = local_word(warp, address + 4 * std::uint64_t{part}, false);
+    if (word == nullptr) return warp.block.memory.stand_in(address * warp_lanes + lane, type);
+    datum.bits |= (word->bits[lane] & 0xffffffff) >> (address % 4 * 8) << (32 * part);
+    datum.unknown |= (word->unknown >> lane & 1) != 0;
+    loaded_at = std::max(loaded_at, word->loaded_at);
+  }
+  return datum;
+}
+
+void write_local(WarpState& warp, unsigned lane, std::uint64_t address, unsigned bytes, Datum datum,
+                 std::uint32_t loaded_at) {
+  for (unsigned part = 0; part < std::max(1U, bytes / 4); ++part) {
+    Value* word = local_word(warp, address + 4 * std::uint64_t{part}, true);
+    if (word == nullptr) return;
+    const std::uint64_t shift = address % 4 * 8, field = low_mask(8 * std::min(bytes, 4U)) << shift;
+    word->bits[lane] = (word->bits[lane] & ~field) | (datum.bits >> (32 * part) << shift & field);
+    word->unknown = (word->unknown & ~(1U << lane)) | static_cast<LaneMask>(datum.unknown) << lane;
+    word->loaded_at = loaded_at;
+  }
+}
+
+Value load_element(const Instruction& instruction, const Request& request, std::uint64_t offset,
+                   WarpState& warp) {
+  const BlockState& block = warp.block;
+  const Type type = instruction.type;
+  const std::uint64_t first = request.addresses[std::countr_zero(request.lanes)];
+  Value value;
+  value.loaded_at = request.space == Space::Local || request.space == Space::Parameter
+                        ? 0
+                        : static_cast<std::uint32_t>(warp.steps);
+  value.uniform = request.space != Space::Local;
+  for_each_lane(request.lanes, [&](unsigned lane) { value.uniform &= request.addresses[lane] == first; });
+  for_each_lane(value.uniform ? request.lanes & (0 - request.lanes) : request.lanes, [&](unsigned lane) {
+    const std::uint64_t address = request.addresses[lane] + offset;
+    Datum datum;
+    if (request.space == Space::Local) {
+      datum = read_local(warp, lane, address, type, value.loaded_at);
+    } else if (request.remote || (request.space == Space::Global && instruction.polls)) {
+      datum = block.memory.stand_in(address + warp.steps, type);
+    } else {
+      datum = request.space == Space::Shared ? block.shared.read(address, type, block.memory)
+                                             : block.memory.read(request.space, address, type);
+    }
+    value.bits[lane] = extend(datum.bits, type);
+    value.unknown |= static_cast<LaneMask>(datum.unknown) << lane;
+  });
+  if (value.uniform) {
+    const std::uint64_t scalar = value.bits[std::countr_zero(request.lanes)];
+    value.bits.fill(scalar);
+    if (value.unknown != 0) value.unknown = all_lanes;
+  }
+  return value;
+}
+
+Datum datum_in(const Value& value, unsigned lane) {
+  return {value.bits[lane], (value.unknown >> lane & 1) != 0};
+}
+
+void load_data(const Step& step, const Instruction& instruction, const Request& request, WarpState& warp) {
+  const LaneMask unknown_address = warp.at(step.address).unknown;
+  for (std::size_t element = 0; element < step.results.size(); ++element) {
+    if (step.results[element] == no_place) continue;
+    Value value = load_element(instruction, request, element * element_bytes(instruction), warp);
+    value.unknown |= unknown_address;
+    warp.write(step.results[element], value, request.lanes);
+  }
+}
+
+void store_data(const Step& step, const Instruction& instruction, const Request& request, WarpState& warp) {
+  const unsigned bytes = element_bytes(instruction);
+  if (request.remote || (request.space != Space::Shared && request.space != Space::Local)) return;
+  for (std::size_t element = 0; element < step.values.size(); ++element) {
+    const Value value = warp.at(step.values[element]);  // a copy: a new local word may move the values
+    for_each_lane(request.lanes, [&](unsigned lane) {
+      const std::uint64_t address = request.addresses[lane] + element * bytes;
+      if (request.space == Space::Shared) {
+        warp.block.shared.write(address, bytes, datum_in(value, lane));
+      } else {
+        write_local(warp, lane, address, bytes, datum_in(value, lane), value.loaded_at);
+      }
+    });
+  }
+}
+
+std::uint64_t after_atomic(const Instruction& instruction, std::uint64_t old, std::uint64_t operand) {
+  const std::uint64_t mask = low_mask(bits_of(instruction.type));
+  switch (instruction.atomic) {
+    case AtomicKind::Increment:
+      return old >= (operand & mask) ? 0 : old + 1;
+    case AtomicKind::Decrement:
+      return old == 0 || old > (operand & mask) ? operand : old - 1;
+    case AtomicKind::Exchange:
+      return operand;
+    default:
+      break;
+  }
+  if (instruction.atomic == AtomicKind::Add && !is_float(instruction.type)) return (old + operand) & mask;
+  constexpr std::array opcodes{Opcode::Add, Opcode::Min, Opcode::Max, Opcode::And, Opcode::Or, Opcode::Xor};
+  Value value = Value::of(old);
+  evaluate({.code = opcodes.at(static_cast<std::size_t>(instruction.atomic)), .type = instruction.type},
+           value, Value::of(operand), value, all_lanes, value);
+  return value.bits[0];
+}
+
+// A counter that hands out work or slots: blocks are taken to draw from it in turn.
+void draw_tickets(const Step& step, const Instruction& instruction, const Request& request, WarpState& warp,
+                  Value& old) {
+  const Value& amounts = warp.value_of(step, 0);
+  const std::uint64_t address = request.addresses[std::countr_zero(request.lanes)];
+  std::uint64_t total = 0;
+  for_each_lane(request.lanes, [&](unsigned lane) {
+    old.bits[lane] = total;
+    total += instruction.atomic == AtomicKind::Add ? extend(amounts.bits[lane], instruction.type) : 1;
+  });
+  const Datum initial = warp.block.memory.read(Space::Global, address, instruction.type);
+  std::uint64_t& taken = warp.block.tickets_taken[address];
+  const std::uint64_t first = (initial.unknown ? 0 : initial.bits) + taken * warp.block.launch.grid.count() +
+                              warp.block.block * total;
+  taken += total;
+  for_each_lane(request.lanes, [&](unsigned lane) { old.bits[lane] += first; });
+  old.unknown = instruction.atomic == AtomicKind::Add ? amounts.unknown : 0;
+  warp.doubt(Doubt::Kind::Ticket, step);
+}
+
+void atomic_data(const Step& step, const Instruction& instruction, const Request& request, const Event& event,
+                 WarpState& warp) {
+  BlockState& block = warp.block;
+  const bool swaps = instruction.atomic == AtomicKind::CompareSwap;
+  const Value &operand = warp.value_of(step, 0), &replacement = warp.value_of(step, 1);
+  Value old;
+  old.uniform = false;
+  old.loaded_at = static_cast<std::uint32_t>(warp.steps);
+  const bool counts =
+      (instruction.atomic == AtomicKind::Add || instruction.atomic == AtomicKind::Increment) &&
+      !is_float(instruction.type);
+  if (request.space == Space::Global && counts && !step.results.empty() &&
+      static_cast<int>(event.amount) == std::popcount(request.lanes)) {
+    draw_tickets(step, instruction, request, warp, old);
+  } else {
+    for_each_lane(request.lanes, [&](unsigned lane) {
+      const std::uint64_t address = request.addresses[lane];
+      const bool shared = request.space == Space::Shared && !request.remote;
+      Datum before = shared ? block.shared.read(address, instruction.type, block.memory)
+                            : block.memory.read(Space::Global, address, instruction.type);
+      if (swaps && before.unknown) before.bits = operand.bits[lane];  // a swap on unknown data succeeds
+      old.bits[lane] = before.bits;
+      old.unknown |= static_cast<LaneMask>(before.unknown) << lane;
+      if (!shared) return;
+      const bool matches =
+          extend(before.bits, instruction.type) == extend(operand.bits[lane], instruction.type);
+      const Datum after = swaps ? (matches ? datum_in(replacement, lane) : before)
+                                : Datum{after_atomic(instruction, before.bits, operand.bits[lane]),
+                                        before.unknown || datum_in(operand, lane).unknown};
+      block.shared.write(address, element_bytes(instruction), after);
+    });
+  }
+  for (const Place result : step.results) warp.write(result, old, request.lanes);
+}
+
+void copy_data(const Step& step, const Instruction& instruction, const Request& request, WarpState& warp) {
+  const Value& destination = warp.value_of(step, 0);
+  for_each_lane(request.lanes, [&](unsigned lane) {
+    for (unsigned offset = 0; offset < instruction.bytes; offset += 4) {
+      warp.block.shared.write(
+          shared_offset(destination.bits[lane] + offset), 4,
+          warp.block.memory.read(Space::Global, request.addresses[lane] + offset, Type::U32));
+    }
+  });
+}
+
+void move_data(const Step& step, const Instruction& instruction, const Request& request, const Event& event,
+               WarpState& warp) {
+  if (step.action == Action::Load) load_data(step, instruction, request, warp);
+  if (step.action == Action::Store) store_data(step, instruction, request, warp);
+  if (step.action == Action::Atomic) atomic_data(step, instruction, request, event, warp);
+  if (step.action == Action::AsyncCopy) copy_data(step, instruction, request, warp);
+  if (step.action != Action::LoadMatrix) return;
+  for (const Place result : step.results) {
+    Value fragment = Value::of(warp.block.memory.stand_in(warp.steps + result, Type::U32).bits);
+    fragment.unknown = all_lanes;
+    warp.write(result, fragment, warp.alive);
+  }
+}
+
+}  // namespace
+
+void perform_memory_action(const Step& step, LaneMask lanes, WarpState& warp) {
+  const Instruction& instruction = warp.block.program.instructions[step.index];
+  const bool matrix = step.action == Action::LoadMatrix || step.action == Action::StoreMatrix;
+  if (matrix) lanes &= static_cast<LaneMask>(low_mask(8 * std::clamp(instruction.count, 1U, 4U)));
+  if (step.action == Action::AsyncCopy && step.values.size() > 1)
+    lanes &= warp.value_of(step, 1).true_lanes();
+  Event event;
+  event.lanes = lanes;
+  event.space = instruction.space == Space::Generic ? Space::Global : instruction.space;
+  if (lanes == 0) return warp.record(step, event);
+
+  const Value& base = warp.at(step.address);
+  Request request = resolve(instruction, base, lanes);
+  if (matrix) request.space = Space::Shared;
+  if ((base.unknown & lanes) != 0) warp.doubt(Doubt::Kind::Address, step);
+  event.space = request.space;
+  event.remote = request.remote;
+  event.loaded_at = base.loaded_at;
+  warp.block.shapes.describe(step.action, matrix ? 16 : std::max(1U, instruction.bytes), request.addresses,
+                             warp.index, event);
+  warp.record(step, event);
+  if (step.moves_data) move_data(step, instruction, request, event, warp);
+}
+
+}  // namespace warpwise

@@ -1,0 +1,143 @@
+#include "kernel/plan.hpp"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "kernel/slice.hpp"
+
+namespace warpwise {
+namespace {
+
+class PlaceNumbering {
+ public:
+  PlaceNumbering(Plan& plan, std::uint32_t slots) : plan_(plan), of_slot_(slots, no_place) {}
+
+  [[nodiscard]] Place existing(Slot slot) const { return of_slot_[slot]; }
+  Place of(Slot slot) {
+    if (slot == no_slot) return no_place;
+    if (of_slot_[slot] == no_place) of_slot_[slot] = plan_.value_count++;
+    return of_slot_[slot];
+  }
+  Place of(const Operand& operand) {
+    if (operand.is_slot()) return of(operand.slot);
+    const auto [entry, added] =
+        of_constant_.try_emplace(operand.bits, static_cast<Place>(plan_.constants.size()));
+    if (added) plan_.constants.push_back(Value::of(operand.bits));
+    return entry->second | constant_place;
+  }
+
+ private:
+  Plan& plan_;
+  std::vector<Place> of_slot_;
+  std::unordered_map<std::uint64_t, Place> of_constant_;
+};
+
+Step plan_step(const Instruction& instruction, const InstructionSlice& marks, PlaceNumbering& places) {
+  Step step;
+  step.action = instruction.action;
+  step.guard_negated = instruction.guard_negated;
+  step.moves_data = marks.data;
+  for (std::size_t index = 0; index < instruction.operations.size(); ++index) {
+    if (!marks.operations[index]) continue;
+    const Operation& operation = instruction.operations[index];
+    step.operations.push_back({operation, places.of(operation.result), places.of(operation.a),
+                               places.of(operation.b), places.of(operation.c)});
+  }
+  if (has_event(instruction.action)) {
+    step.address = places.of(instruction.address);
+    if (marks.data || !values_are_data(instruction.action)) {
+      for (const Operand& value : instruction.values) step.values.push_back(places.of(value));
+    }
+  } else if (instruction.action > Action::Trap) {
+    step.action = Action::None;
+  }
+  if (marks.data) {
+    for (const Slot result : instruction.results) step.results.push_back(places.of(result));
+  }
+  return step;
+}
+
+// Whether the code from `index` runs straight into a trap, as a failed assertion does.
+bool runs_into_trap(const Program& program, const ControlFlow& flow, std::uint32_t index) {
+  constexpr int most_blocks = 4;
+  for (int hop = 0; hop < most_blocks && index != no_index; ++hop) {
+    const BasicBlock& block = flow.blocks[index];
+    const Instruction& last = program.instructions[block.first + block.count - 1];
+    if (last.guard != no_slot && last.action >= Action::Branch && last.action <= Action::Trap) return false;
+    if (last.action == Action::Trap) return true;
+    index = block.taken != no_index ? block.taken : block.next;
+  }
+  return false;
+}
+
+void describe_loops(const Program& program, const Slice& slice, const PlaceNumbering& places, Plan& plan) {
+  const ControlFlow& flow = plan.flow;
+  plan.loops.resize(flow.loops.size());
+  std::vector<std::vector<bool>> written(flow.loops.size(), std::vector<bool>(plan.value_count));
+  for (std::size_t block = 0; block < flow.blocks.size(); ++block) {
+    for (std::uint32_t loop = flow.blocks[block].loop; loop != no_index; loop = flow.loops[loop].parent) {
+      for (const Step& step : plan.steps[block]) {
+        const Instruction& instruction = program.instructions[step.index];
+        const bool locks = step.action == Action::Atomic && instruction.atomic >= AtomicKind::Exchange;
+        plan.loops[loop].polls |= !step.results.empty() && (instruction.polls || locks);
+        plan.loops[loop].uses_mbarriers |=
+            step.action >= Action::MbarrierInit && step.action <= Action::MbarrierWait;
+        for (const PlannedOperation& operation : step.operations) written[loop][operation.result] = true;
+        for (const Place result : step.results) {
+          if (result != no_place) written[loop][result] = true;
+        }
+      }
+    }
+  }
+  for (std::size_t loop = 0; loop < flow.loops.size(); ++loop) {
+    for (const Slot slot : slice.live_at_header[loop]) {
+      const Place place = places.existing(slot);
+      if (place != no_place && written[loop][place]) plan.loops[loop].carried.push_back(place);
+    }
+  }
+}
+
+void finish_step(const Instruction& instruction, const PlaceNumbering& places, Step& step, Plan& plan) {
+  for (Slot slot = instruction.saved_first; slot < instruction.saved_first + instruction.saved_count;
+       ++slot) {
+    if (places.existing(slot) != no_place) step.saved.push_back(places.existing(slot));
+  }
+  plan.warps_communicate |= step.action == Action::Atomic && !step.results.empty();
+  plan.computes_floats |= std::ranges::any_of(step.operations, [](const PlannedOperation& planned) {
+    const Operation& operation = planned.operation;
+    return operation.code == Opcode::Convert
+               ? is_float(operation.from) && operation.type != Type::U32
+               : is_float(operation.type) && operation.code != Opcode::Reciprocal;
+  });
+}
+
+}  // namespace
+
+Plan make_plan(const Program& program) {
+  Plan plan;
+  plan.flow = find_control_flow(program);
+  const Slice slice = slice_program(program, plan.flow);
+  PlaceNumbering places(plan, program.slot_count);
+  places.of(Operand{});  // constant 0 comes first, and stands in for operands that a reader left out
+  plan.steps.resize(plan.flow.blocks.size());
+  for (std::uint32_t index = 0; index < plan.flow.blocks.size(); ++index) {
+    const BasicBlock& block = plan.flow.blocks[index];
+    plan.leads_to_trap.push_back(runs_into_trap(program, plan.flow, index));
+    if (block.rank == no_index) continue;
+    for (std::uint32_t at = block.first; at < block.first + block.count; ++at) {
+      Step step = plan_step(program.instructions[at], slice.instructions[at], places);
+      if (step.action == Action::None && step.operations.empty() && step.results.empty()) continue;
+      step.index = at;
+      step.guard = places.of(program.instructions[at].guard);
+      plan.steps[index].push_back(std::move(step));
+    }
+  }
+  plan.warps_communicate = slice.reads_shared;
+  for (std::vector<Step>& steps : plan.steps) {
+    for (Step& step : steps) finish_step(program.instructions[step.index], places, step, plan);
+  }
+  describe_loops(program, slice, places, plan);
+  return plan;
+}
+
+}  // namespace warpwise

@@ -1,0 +1,55 @@
+// A program cut down to its slice and renumbered densely, ready to execute.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "kernel/control_flow.hpp"
+#include "kernel/program.hpp"
+#include "kernel/value.hpp"
+
+namespace warpwise {
+
+// One of a warp's values, or with constant_place set one of Plan::constants.
+using Place = std::uint32_t;
+inline constexpr Place constant_place = Place{1} << 31;
+inline constexpr Place no_place = ~Place{0};
+
+struct PlannedOperation {
+  Operation operation;
+  Place result = no_place, a = no_place, b = no_place, c = no_place;
+};
+
+// An instruction that has something to compute or record.
+struct Step {
+  std::uint32_t index = 0;  // in the Program
+  Action action = Action::None;
+  bool guard_negated = false;
+  bool moves_data = false;  // the values loaded or stored are needed
+  Place guard = no_place;
+  Place address = no_place;
+  std::vector<PlannedOperation> operations;
+  std::vector<Place> values, results;
+  std::vector<Place> saved;  // by a recursive call
+};
+
+struct PlannedLoop {
+  std::vector<Place> carried;  // live at the header and written inside
+  bool polls = false;          // reads something that another block or warp changes
+  bool uses_mbarriers = false;
+};
+
+struct Plan {
+  ControlFlow flow;
+  std::vector<std::vector<Step>> steps;  // of each block
+  std::vector<bool> leads_to_trap;       // of each block
+  std::vector<PlannedLoop> loops;
+  std::vector<Value> constants;
+  std::uint32_t value_count = 0;
+  bool warps_communicate = false;  // so they must take turns, in the order that barriers give
+  bool computes_floats = false;    // so stand-ins should look like floats
+};
+
+Plan make_plan(const Program& program);
+
+}  // namespace warpwise

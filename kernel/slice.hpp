@@ -1,0 +1,30 @@
+// The part of a program that can reach an address or a branch. Nothing else needs computing.
+#pragma once
+
+#include <vector>
+
+#include "kernel/control_flow.hpp"
+#include "kernel/program.hpp"
+
+namespace warpwise {
+
+struct InstructionSlice {
+  std::vector<bool> operations;  // which are needed
+  bool data = false;             // the values that a memory action loads or stores are needed
+};
+
+struct Slice {
+  std::vector<InstructionSlice> instructions;
+  std::vector<std::vector<Slot>> live_at_header;  // for each loop
+  bool reads_shared = false;                      // a needed value passes through shared memory
+  bool reads_local = false;
+};
+
+Slice slice_program(const Program& program, const ControlFlow& flow);
+
+// Whether `values` are data to be stored, as against sizes, counts and addresses.
+constexpr bool values_are_data(Action action) {
+  return action == Action::Store || action == Action::Atomic || action == Action::StoreMatrix;
+}
+
+}  // namespace warpwise

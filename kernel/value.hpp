@@ -1,0 +1,69 @@
+// A slot's contents in one warp.
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstdint>
+
+#include "kernel/trace.hpp"
+
+namespace warpwise {
+
+using LaneBits = std::array<std::uint64_t, warp_lanes>;
+inline constexpr LaneMask all_lanes = ~LaneMask{0};
+
+struct Value {
+  LaneBits bits{};
+  // Lanes that hold a stand-in: a plausible random number in place of data that the launch did not give.
+  // Stand-ins are computed with like any value, which keeps range checks off compilers' slow paths.
+  LaneMask unknown = 0;
+  std::uint32_t loaded_at = 0;  // the warp's step at the latest load that this depends on; 0: none
+  bool uniform = true;          // if set, all lanes are equal
+
+  static Value of(std::uint64_t scalar) {
+    Value value;
+    value.bits.fill(scalar);
+    return value;
+  }
+
+  [[nodiscard]] LaneMask true_lanes() const {
+    if (uniform) return bits[0] != 0 ? all_lanes : 0;
+    LaneMask mask = 0;
+    for (unsigned lane = 0; lane < warp_lanes; ++lane) mask |= static_cast<LaneMask>(bits[lane] != 0) << lane;
+    return mask;
+  }
+};
+
+template <class Visit>
+void for_each_lane(LaneMask lanes, Visit visit) {
+  for (; lanes != 0; lanes &= lanes - 1) visit(static_cast<unsigned>(std::countr_zero(lanes)));
+}
+
+// Copies `lanes` of `from`, and keeps the others.
+inline void blend(Value& to, const Value& from, LaneMask lanes) {
+  for_each_lane(lanes, [&](unsigned lane) { to.bits[lane] = from.bits[lane]; });
+  to.unknown = (to.unknown & ~lanes) | (from.unknown & lanes);
+  to.loaded_at = from.loaded_at;
+  to.uniform = false;
+}
+
+constexpr std::uint64_t low_mask(unsigned bits) {
+  return bits >= 64 ? ~std::uint64_t{0} : (std::uint64_t{1} << bits) - 1;
+}
+
+// The low bits that `type` names, extended by its sign.
+constexpr std::uint64_t extend(std::uint64_t bits, Type type) {
+  const unsigned spare = 64 - bits_of(type);
+  return is_signed(type) ? static_cast<std::uint64_t>(static_cast<std::int64_t>(bits << spare) >> spare)
+                         : bits << spare >> spare;
+}
+
+// A well-mixed hash (the SplitMix64 finaliser): the source of all stand-ins, so that runs repeat exactly.
+constexpr std::uint64_t scramble(std::uint64_t key) {
+  key += 0x9e3779b97f4a7c15;
+  key = (key ^ (key >> 30)) * 0xbf58476d1ce4e5b9;
+  key = (key ^ (key >> 27)) * 0x94d049bb133111eb;
+  return key ^ (key >> 31);
+}
+
+}  // namespace warpwise

@@ -1,0 +1,303 @@
+#include "kernel/warp_runner.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "kernel/bulk_actions.hpp"
+#include "kernel/evaluate.hpp"
+#include "kernel/inputs.hpp"
+#include "kernel/memory_actions.hpp"
+#include "support/error.hpp"
+#include "support/limits.hpp"
+
+namespace warpwise {
+namespace {
+
+constexpr std::size_t most_carried_local_words = 512;
+
+LaneMask lanes_of_warp(const Launch& launch, std::uint32_t index) {
+  const std::uint64_t threads =
+      std::min<std::uint64_t>(launch.block.count() - std::uint64_t{index} * warp_lanes, warp_lanes);
+  return static_cast<LaneMask>(low_mask(static_cast<unsigned>(threads)));
+}
+
+[[noreturn]] void refuse_at(const Program& program, std::uint32_t index, const std::string& cause) {
+  const Instruction& instruction = program.instructions[index];
+  if (instruction.source.line != 0 && instruction.source.file < program.files.size()) {
+    throw InputError(program.files[instruction.source.file], instruction.source.line, cause);
+  }
+  throw InputError(program.input_path, instruction.input_line, cause);
+}
+
+}  // namespace
+
+WarpRunner::WarpRunner(BlockState& block, std::uint32_t index, std::vector<LoopHistory> histories)
+    : warp_{block, index, lanes_of_warp(block.launch, index)},
+      plan_(block.plan),
+      frames_(1),
+      histories_(std::move(histories)) {
+  warp_.values.resize(plan_.value_count);
+  histories_.resize(plan_.loops.size());
+  frames_.back().waiting.push_back({plan_.flow.blocks[0].rank, 0, warp_.alive});
+}
+
+void WarpRunner::run() {
+  paused_ = false;
+  while (!paused_) {
+    if (block_ == no_index && !start_next_block()) {
+      pause_.kind = Pause::Kind::Done;
+      return;
+    }
+    run_steps();
+  }
+}
+
+void WarpRunner::yield(Pause pause) {
+  pause_ = pause;
+  paused_ = plan_.warps_communicate;
+}
+
+bool WarpRunner::start_next_block() {
+  while (frames_.back().waiting.empty() || (frames_.back().waiting.back().lanes & warp_.alive) == 0) {
+    Frame& frame = frames_.back();
+    if (!frame.waiting.empty()) {
+      frame.waiting.pop_back();
+      continue;
+    }
+    if (frames_.size() == 1) return false;
+    for (std::size_t index = 0; index < frame.saved.size(); ++index)
+      warp_.values[frame.call->saved[index]] = frame.saved[index];
+    frames_.pop_back();
+  }
+  const Group group = frames_.back().waiting.back();
+  frames_.back().waiting.pop_back();
+  block_ = group.block;
+  lanes_ = group.lanes & warp_.alive;
+  step_ = 0;
+
+  const BasicBlock& block = plan_.flow.blocks[block_];
+  const bool is_header = block.loop != no_index && plan_.flow.loops[block.loop].header == block_;
+  if (is_header) visit_header(block.loop, group.rank != block.rank);
+  std::vector<Run>& runs = warp_.trace.runs;
+  if (!is_header && !runs.empty() && runs.back().lanes == lanes_ &&
+      runs.back().first + runs.back().count == block.first) {
+    runs.back().count += block.count;
+  } else {
+    runs.push_back({block.first, block.count, lanes_});
+  }
+  warp_.steps += block.count;
+  warp_.block.executed += block.count;
+  if (warp_.block.executed > limits::max_executed_instructions) {
+    refuse_at(warp_.block.program, block.first,
+              fmt::format("this loop does not seem to end: block {} was cut off at the limit of {} executed "
+                          "warp instructions",
+                          warp_.block.block, limits::max_executed_instructions));
+  }
+  return true;
+}
+
+void WarpRunner::visit_header(std::uint32_t loop, bool again) {
+  const PlannedLoop& planned = plan_.loops[loop];
+  LoopHistory& history = histories_[loop];
+  if (!again) history.enter(warp_.steps);
+  if (again && planned.polls) yield();
+  carried_ = planned.carried;
+  if (warp_.local_words.size() <= most_carried_local_words) {
+    for (Place word = plan_.value_count; word < warp_.values.size(); ++word) carried_.push_back(word);
+  }
+  const Skip skip = history.at_header(
+      planned, carried_,
+      {warp_.values, warp_.trace, warp_.event_instructions, lanes_, warp_.steps, arrival_log_.size()});
+  if (skip == Skip::None) return;
+  if (skip == Skip::Sampled)
+    warp_.block.doubts.insert({Doubt::Kind::IrregularLoop, plan_.flow.blocks[block_].first});
+  const Repeat& repeat = warp_.trace.repeats.back();
+  for (auto arrival = arrival_log_.rbegin();
+       arrival != arrival_log_.rend() && arrival->event >= repeat.first_event; ++arrival) {
+    arrivals_[arrival->number] += arrival->weight * static_cast<double>(repeat.times);
+    arrival->weight *= static_cast<double>(repeat.times) + 1;
+  }
+}
+
+void WarpRunner::run_steps() {
+  const std::vector<Step>& steps = plan_.steps[block_];
+  while (step_ < steps.size()) {
+    if (paused_) return;
+    const Step& step = steps[step_++];
+    LaneMask lanes = lanes_;
+    if (step.guard != no_place)
+      lanes &= warp_.values[step.guard].true_lanes() ^ (step.guard_negated ? all_lanes : 0);
+    if (lanes != 0) compute(step, lanes);
+    if (step.action == Action::None) continue;
+    if (step.action <= Action::Trap) return transfer(step, lanes);
+    if (step.guard != no_place && (warp_.values[step.guard].unknown & lanes_) != 0)
+      warp_.doubt(Doubt::Kind::Branch, step);
+    if (step.action <= Action::AsyncCopy) {
+      perform_memory_action(step, lanes, warp_);
+      if (step.action == Action::Atomic && !step.results.empty()) yield();
+    } else if (step.action <= Action::BulkStore) {
+      perform_bulk_copy(step, lanes, warp_);
+    } else {
+      synchronise(step, lanes);
+    }
+  }
+  send(plan_.flow.blocks[block_].next, lanes_);
+  block_ = no_index;
+}
+
+void WarpRunner::compute(const Step& step, LaneMask lanes) {
+  const std::uint32_t loop = plan_.flow.blocks[block_].loop;
+  // What an unknown guard lets through, or keeps out, is unknown too.
+  const LaneMask doubtful = step.guard == no_place ? 0 : warp_.values[step.guard].unknown & lanes_;
+  for (const PlannedOperation& planned : step.operations) {
+    const Operation& operation = planned.operation;
+    const Value &a = warp_.at(planned.a), &b = warp_.at(planned.b), &c = warp_.at(planned.c);
+    Value& result = warp_.values[planned.result];
+    if (operation.code == Opcode::Compare && loop != no_index)
+      histories_[loop].note_comparison(planned, a, b, lanes);
+    if (operation.code >= Opcode::Special) {
+      warp_.write(planned.result, read_input(planned, warp_), lanes);
+    } else if (lanes == warp_.alive) {
+      evaluate(operation, a, b, c, lanes, result);
+    } else {
+      Value computed;
+      evaluate(operation, a, b, c, lanes, computed);
+      blend(result, computed, lanes);
+    }
+    result.unknown |= doubtful;
+  }
+}
+
+void WarpRunner::synchronise(const Step& step, LaneMask lanes) {
+  Event event;
+  event.lanes = lanes;
+  if (lanes == 0 || step.action == Action::Fence) return warp_.record(step, event);
+  const Instruction& instruction = warp_.block.program.instructions[step.index];
+  const unsigned lane = std::countr_zero(lanes);
+  const auto first = static_cast<std::uint32_t>(warp_.value_of(step, 0).bits[lane]);
+  const auto second = static_cast<std::uint32_t>(warp_.value_of(step, 1).bits[lane]);
+  if (step.action <= Action::BarrierArrive) {
+    event.detail = first % barriers_per_block;
+    event.amount = second;
+    arrival_log_.push_back({static_cast<std::uint32_t>(warp_.trace.events.size()), event.detail, 1});
+    ++arrivals_[event.detail];
+    if (step.action == Action::Barrier) yield({Pause::Kind::Barrier, event});
+    return warp_.record(step, event);
+  }
+  event.address =
+      shared_offset(warp_.at(step.address).bits[lane] + static_cast<std::uint64_t>(instruction.offset));
+  MbarrierState& mbarrier = warp_.block.mbarriers[event.address];
+  const auto arriving = static_cast<std::uint32_t>(std::popcount(lanes));
+  if (step.action == Action::MbarrierInit) {
+    event.amount = first;
+    // Lanes often set up one barrier each, of the same count.
+    for_each_lane(lanes, [&](unsigned each) {
+      const std::uint64_t address =
+          shared_offset(warp_.at(step.address).bits[each] + static_cast<std::uint64_t>(instruction.offset));
+      warp_.block.mbarriers[address] = {std::max(first, 1U), 0};
+    });
+  } else if (step.action == Action::MbarrierWait) {
+    event.amount = first & 1;
+    yield({Pause::Kind::Mbarrier, event});
+  } else {
+    const Value token = Value::of(mbarrier.arrivals / mbarrier.expected & 1);
+    event.amount = arriving * (step.action == Action::MbarrierArrive ? first : instruction.count);
+    event.detail = step.action == Action::MbarrierArrive ? arriving * second : 0;
+    if (event.detail != 0) warp_.expected_bytes = event.detail;
+    mbarrier.arrivals += event.amount;
+    for (const Place result : step.results) warp_.write(result, token, lanes);
+  }
+  warp_.record(step, event);
+}
+
+// Decides the lanes whose guard is a stand-in, and returns all that take the branch.
+LaneMask WarpRunner::choose_on_unknown(const Step& step, LaneMask taken, LaneMask unknown, bool taken_leaves,
+                                       bool next_leaves) {
+  const BasicBlock& block = plan_.flow.blocks[block_];
+  const auto forced = [&](bool take) { return take ? taken | unknown : taken & ~unknown; };
+  if (step.action == Action::Trap || (block.taken != no_index && plan_.leads_to_trap[block.taken]))
+    return forced(false);
+  if (block.next != no_index && plan_.leads_to_trap[block.next]) return forced(true);
+
+  const Instruction& instruction = warp_.block.program.instructions[step.index];
+  const auto& shares = warp_.block.launch.branch_shares;
+  if (const auto share = shares.find(line_of(instruction)); share != shares.end()) {
+    taken &= ~unknown;
+    for_each_lane(unknown, [&](unsigned lane) {
+      const std::uint64_t draw =
+          scramble(scramble(warp_.block.block << 10 | (warp_.index * warp_lanes + lane)) + warp_.steps);
+      taken |= static_cast<LaneMask>(static_cast<double>(draw) * 0x1p-64 < share->second) << lane;
+    });
+    return taken;
+  }
+  if (taken_leaves != next_leaves) {
+    const LoopHistory& history = histories_[block.loop];
+    const bool polls = plan_.loops[block.loop].polls;
+    if (!history.has_known_exit() && (polls || history.iterations() >= warp_.block.launch.unknown_trips)) {
+      warp_.doubt(polls ? Doubt::Kind::Polling : Doubt::Kind::TripCount, step);
+      return forced(taken_leaves);
+    }
+  }
+  warp_.doubt(Doubt::Kind::Branch, step);
+  return taken;
+}
+
+LaneMask WarpRunner::lanes_that_leave(const Step& step, LaneMask lanes) {
+  if (step.guard == no_place) return lanes;
+  const ControlFlow& flow = plan_.flow;
+  const BasicBlock& block = flow.blocks[block_];
+  const Value& guard = warp_.values[step.guard];
+  const auto leaves = [&](std::uint32_t loop, std::uint32_t to) {
+    return loop != no_index && step.action != Action::Call &&
+           (to == no_index || !flow.loops[loop].holds(flow.blocks[to]));
+  };
+  for (std::uint32_t loop = block.loop; leaves(loop, block.taken) || leaves(loop, block.next);
+       loop = flow.loops[loop].parent) {
+    histories_[loop].note_exit_test(guard, lanes_);
+  }
+  const LaneMask unknown = guard.unknown & lanes_;
+  return unknown == 0 ? lanes
+                      : choose_on_unknown(step, lanes, unknown, leaves(block.loop, block.taken),
+                                          leaves(block.loop, block.next));
+}
+
+void WarpRunner::transfer(const Step& step, LaneMask lanes) {
+  const BasicBlock& block = plan_.flow.blocks[block_];
+  lanes = lanes_that_leave(step, lanes);
+  send(block.next, step.action == Action::Call ? lanes_ : lanes_ & ~lanes);
+  if (step.action == Action::Branch) send(block.taken, lanes);
+  if (step.action >= Action::Exit || (step.action == Action::Return && frames_.size() == 1))
+    warp_.alive &= ~lanes;
+  if (step.action == Action::Call && lanes != 0) {
+    if (frames_.size() > limits::max_call_depth) {
+      refuse_at(warp_.block.program, step.index,
+                fmt::format("calls nest deeper than the limit of {}", limits::max_call_depth));
+    }
+    Frame frame{{{plan_.flow.blocks[block.callee].rank, block.callee, lanes}}, &step, {}};
+    for (const Place place : step.saved) frame.saved.push_back(warp_.values[place]);
+    frames_.push_back(std::move(frame));
+  }
+  block_ = no_index;
+}
+
+// Queues lanes at a block, where they join any that wait there already.
+void WarpRunner::send(std::uint32_t block, LaneMask lanes) {
+  if (lanes == 0 || block == no_index) return;
+  const BasicBlock& target = plan_.flow.blocks[block];
+  std::uint32_t rank = target.rank;
+  if (target.loop != no_index) {
+    const Loop& loop = plan_.flow.loops[target.loop];
+    if (loop.header == block && loop.holds(plan_.flow.blocks[block_])) rank = loop.again_rank;
+  }
+  std::vector<Group>& waiting = frames_.back().waiting;
+  auto place = waiting.end();
+  while (place != waiting.begin() && (place - 1)->rank <= rank) --place;
+  if (place != waiting.end() && place->rank == rank) {
+    place->lanes |= lanes;
+  } else {
+    waiting.insert(place, {rank, block, lanes});
+  }
+}
+
+}  // namespace warpwise

@@ -1,0 +1,107 @@
+#include "kernel/workload.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "kernel/executor.hpp"
+#include "kernel/sampling.hpp"
+#include "support/error.hpp"
+#include "support/limits.hpp"
+
+namespace warpwise {
+namespace {
+
+constexpr std::uint64_t most_block_threads = 1024;
+
+void check_shape(const Launch& launch) {
+  if (launch.grid.count() == 0 || launch.block.count() == 0 || launch.cluster.count() == 0) {
+    throw InputError("a grid, block or cluster must be at least 1 in every dimension");
+  }
+  if (launch.grid.count() > limits::max_grid_blocks) {
+    throw InputError(fmt::format("a grid of {} is past the limit of {} blocks", to_string(launch.grid),
+                                 limits::max_grid_blocks));
+  }
+  if (launch.block.count() > most_block_threads) {
+    throw InputError(fmt::format("a block of {} is past the limit of {} threads", to_string(launch.block),
+                                 most_block_threads));
+  }
+}
+
+std::string assumption_text(Doubt::Kind kind, const std::string& lines, const Launch& launch) {
+  switch (kind) {
+    case Doubt::Kind::Address:
+      return fmt::format(
+          "Addresses at {} depend on unknown data, taken as random; give the buffer as @FILE.npy.", lines);
+    case Doubt::Kind::Branch:
+      return fmt::format(
+          "Branches at {} depend on unknown data, taken as random (floats between 0 and 1); give the buffer "
+          "as @FILE.npy, or a branch share in a launch file.",
+          lines);
+    case Doubt::Kind::TripCount:
+      return fmt::format(
+          "Loops at {} end on unknown data, and are taken to run at most {} times; give the buffer as "
+          "@FILE.npy, or unknown_trips in a launch file.",
+          lines, launch.unknown_trips);
+    case Doubt::Kind::Polling:
+      return fmt::format("Loops at {} wait for other blocks, and are taken to succeed at once.", lines);
+    case Doubt::Kind::Ticket:
+      return fmt::format("Blocks are taken to draw in turn from the atomic counters at {}.", lines);
+    case Doubt::Kind::IrregularLoop:
+      return fmt::format("Irregular loops at {} are extrapolated from a sample of their iterations.", lines);
+    default:
+      return fmt::format(
+          "The tensor maps at {} are not given, so sizes come from the mbarrier; describe them in a launch "
+          "file.",
+          lines);
+  }
+}
+
+std::string list_lines(const std::set<std::uint32_t>& lines) {
+  constexpr std::size_t most_listed = 6;
+  std::string text = lines.size() == 1 ? "line " : "lines ";
+  std::size_t listed = 0;
+  for (const std::uint32_t line : lines) {
+    if (listed == most_listed) return text + fmt::format(" and {} more", lines.size() - listed);
+    text += (listed++ == 0 ? "" : ", ") + std::to_string(line);
+  }
+  return text;
+}
+
+void state_assumptions(Workload& workload) {
+  std::map<Doubt::Kind, std::set<std::uint32_t>> lines;
+  for (const SampledBlock& sample : workload.samples) {
+    for (const Doubt& doubt : sample.trace.doubts)
+      lines[doubt.kind].insert(line_of(workload.program->instructions[doubt.instruction]));
+  }
+  workload.assumptions = workload.program->assumptions;
+  for (const auto& [kind, where] : lines) {
+    workload.assumptions.push_back(assumption_text(kind, list_lines(where), workload.launch));
+    workload.rests_on_unknown_data |= kind != Doubt::Kind::IrregularLoop && kind != Doubt::Kind::Ticket;
+  }
+}
+
+}  // namespace
+
+Workload make_workload(std::shared_ptr<const Program> program, Launch launch, const Gpu& gpu) {
+  check_shape(launch);
+  Workload workload;
+  workload.executor = std::make_shared<const Executor>(program, launch, gpu);
+  workload.samples = sample_blocks(*workload.executor, launch.grid);
+  workload.tallies.resize(program->instructions.size());
+  for (const SampledBlock& sample : workload.samples)
+    tally_block(*program, sample.trace, sample.weight, workload.tallies);
+  workload.counters = counters_of(*program, workload.tallies);
+  workload.program = std::move(program);
+  workload.launch = std::move(launch);
+  state_assumptions(workload);
+  return workload;
+}
+
+BlockTrace trace_block(const Workload& workload, std::uint64_t block) {
+  return workload.executor->run_block(block);
+}
+
+}  // namespace warpwise

@@ -52,9 +52,9 @@ def prepare_files(tasks: list[Case], scratch: Path) -> None:
             "nvcc",
             "-cubin",
             "-arch=sm_90",
-            str(ROOT / "harness/fill.cu"),
+            str(ROOT / "harness/helpers.cu"),
             "-o",
-            str(scratch / "fill.cubin"),
+            str(scratch / "helpers.cubin"),
         ]
         compiles = [pool.submit(run_tool, fill)]
         saves = pool.map(save_input, {name for case in cases for name in input_names(case)})

@@ -51,7 +51,7 @@ def encode_tensor_map(gpu: Gpu, layout: Case, address: int) -> bytes:
 
 
 class Memory:
-    """`scratch` holds fill.cubin and the .npy files."""
+    """`scratch` holds helpers.cubin and the .npy files."""
 
     def __init__(self, gpu: Gpu, scratch: Path) -> None:
         self.gpu, self.scratch = gpu, scratch
@@ -76,7 +76,7 @@ class Memory:
             element, count = buffer.split(":")
             values = zip("QQiQ", (addresses[-1], int(count), FILL_KINDS.index(element), seed), strict=True)
             args = [struct.pack(form, value) for form, value in values]
-            Kernel(self.gpu, self.scratch / "fill.cubin", FILL_LAUNCH, args).enqueue(self.gpu.stream)
+            Kernel(self.gpu, self.scratch / "helpers.cubin", FILL_LAUNCH, args).enqueue(self.gpu.stream)
             addresses.append(addresses[-1] + span_bytes(buffer))
         return iter(addresses[:-1])
 

@@ -37,6 +37,8 @@ def apply_launch(entry: Case, launch: Case, gpu: str) -> None:
     entry.setdefault("time_us", {})[gpu] = round(time_us, 2)
     if clocks := [one["sm_mhz"] for one in launch["passes"] if one["sm_mhz"]]:
         entry.setdefault("sm_mhz", {})[gpu] = min(clocks)
+    if clocks := [one["mean_mhz"] for one in launch["passes"] if one.get("mean_mhz")]:
+        entry.setdefault("mean_mhz", {})[gpu] = round(statistics.mean(clocks))
     if "counters" in launch:
         entry["counters"] = launch["counters"]
 

@@ -1,9 +1,11 @@
 """Times launches back to back in a CUDA graph."""
 
+import struct
 import time
 from collections.abc import Callable
-from ctypes import byref, c_float, c_uint64, c_void_p
+from ctypes import byref, c_float, c_size_t, c_uint64, c_void_p, create_string_buffer
 from functools import partial
+from pathlib import Path
 
 from harness.cases import Case, HarnessError
 from harness.driver import Gpu, Kernel
@@ -13,11 +15,14 @@ REPLAY_US = 4000  # A graph holds this much work, within the next two limits.
 FEWEST_LAUNCHES, MOST_LAUNCHES = 3, 200
 HANG_S = 4
 ERROR_NOT_READY = 600  # of cuda.h
+STAMP_LAUNCH = {"kernel": "stamp", "grid": [512, 1, 1], "block": [1, 1, 1], "dyn_smem": 0}
 
 
 class Timer:
-    def __init__(self, gpu: Gpu) -> None:
+    def __init__(self, gpu: Gpu, helpers: Path) -> None:
         self.gpu = gpu
+        self.stamps = [Kernel(gpu, helpers, STAMP_LAUNCH, [struct.pack("i", slot)]) for slot in (0, 1)]
+        self.stamped = gpu.get(c_uint64, "cuModuleGetGlobal_v2", None, gpu.module(helpers), b"stamps")
         self.events = [gpu.get(c_void_p, "cuEventCreate", 0) for _ in range(REPLAYS + 1)]
         self.handover = gpu.get(c_void_p, "cuEventCreate", 0)
         self.side = gpu.new_stream()
@@ -48,12 +53,23 @@ class Timer:
 
     def repeat(self, work: Callable[[], None], count: int) -> tuple[list[float], int | None]:
         """One untimed run, then `count` timed ones, all queued at once so that the GPU never idles."""
-        for event in self.events[: count + 1]:
+        for at, event in enumerate(self.events[: count + 1]):
             work()
+            if at == 0:
+                self.stamps[0].enqueue(self.gpu.stream)
             self.gpu.call("cuEventRecord", event, self.gpu.stream)
+        self.stamps[1].enqueue(self.gpu.stream)
         mhz = self.wait(self.events[count])
         spans = zip(self.events[:count], self.events[1:], strict=False)
         return [1000 * self.gpu.get(c_float, "cuEventElapsedTime", *span).value for span in spans], mhz
+
+    def mean_mhz(self) -> int:
+        """Of the last `repeat`. NVML's reading lags by many launches; this one is counted on the SM."""
+        data = create_string_buffer(32)
+        self.gpu.call("cuCtxSynchronize")
+        self.gpu.call("cuMemcpyDtoH_v2", data, self.stamped, c_size_t(len(data)))
+        first_cycle, first_ns, last_cycle, last_ns = struct.unpack("4Q", data.raw)
+        return int(round(1000 * (last_cycle - first_cycle) / max(last_ns - first_ns, 1)))
 
     def measure(self, kernels: list[Kernel], concurrent: bool) -> Case:
         gpu, graph = self.gpu, c_void_p()
@@ -66,10 +82,7 @@ class Timer:
         gpu.call("cuStreamEndCapture", gpu.stream, byref(graph))
         ready = gpu.get(c_void_p, "cuGraphInstantiateWithFlags", graph, c_uint64(0))
         replays_us, mhz = self.repeat(partial(gpu.call, "cuGraphLaunch", ready, gpu.stream), REPLAYS)
+        clocks = {"sm_mhz": mhz, "mean_mhz": self.mean_mhz()}
         gpu.call("cuGraphExecDestroy", ready)
         gpu.call("cuGraphDestroy", graph)
-        return {
-            "in_graph": launches,
-            "replays_us": [round(us / launches, 3) for us in replays_us],
-            "sm_mhz": mhz,
-        }
+        return {"in_graph": launches, "replays_us": [round(us / launches, 3) for us in replays_us], **clocks}

@@ -33,7 +33,7 @@ def main(scratch: Path) -> None:
     with (scratch / "log.jsonl").open("a", encoding="utf-8", buffering=1) as log:
         try:
             gpu = Gpu()
-            memory, timer = Memory(gpu, scratch), Timer(gpu)
+            memory, timer = Memory(gpu, scratch), Timer(gpu, scratch / "helpers.cubin")
             warm = time.monotonic() + (0 if job["profiled"] else WARM_UP_S)
             while time.monotonic() < warm:
                 memory.random_buffers([f"f32:{1 << 26}"])

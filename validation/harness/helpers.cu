@@ -17,3 +17,13 @@ extern "C" __global__ void fill(void* buffer, unsigned long long count, int kind
     if (kind == 6) ((unsigned long long*)buffer)[i] = bits;
   }
 }
+
+// Notes SM 0's cycle count and the time in nanoseconds. Two such stamps give the mean clock between them.
+__device__ ulonglong2 stamps[2];
+extern "C" __global__ void stamp(int slot) {
+  unsigned sm;
+  unsigned long long ns;
+  asm volatile("mov.u32 %0, %%smid;" : "=r"(sm));
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(ns));
+  if (sm == 0) stamps[slot] = {(unsigned long long)clock64(), ns};
+}

@@ -45,7 +45,7 @@ struct CoreTiming {
   double fence_cycles = 0;              // a device-wide fence with nothing outstanding
   double instruction_cache_bytes = 0;   // a loop larger than this is fetched at the rate below
   double instruction_miss_cycles = 0;   // per instruction and SM
-  double register_conflict_cycles = 0;  // added to an instruction that reads three registers of one bank
+  double register_conflict_cycles = 0;  // added to an instruction for each further read of one bank
 };
 
 struct TensorTiming {
@@ -53,12 +53,14 @@ struct TensorTiming {
   std::array<double, matrix_type_count> wgmma_fma_per_cycle{};  // per SM, warpgroup instructions
   double wgmma_latency_cycles = 0;                              // beyond the time in the pipe
   double sustained_clock_share = 0;  // of the boost clock, with the pipe full of random operands
+  double active_clock_share = 0;     // the same with the pipe half full or more, before the power limit bites
 };
 
 // Shared memory and L1 are one array with one data port: a wavefront is one pass through it.
 struct SharedTiming {
   double latency_cycles = 0;
-  double wavefront_cycles = 0;  // per SM
+  double wavefront_cycles = 0;         // per SM
+  double conflict_latency_cycles = 0;  // added to the latency by each further wavefront
   double shuffle_latency_cycles = 0;
   double shuffle_cycles = 0;         // per SM and warp instruction
   double atomic_cycles = 0;          // per SM and serialised pass of a native atomic
@@ -79,29 +81,36 @@ struct L1Timing {
 struct L2Timing {
   double latency_cycles = 0;    // unloaded, from issue to use, averaged over near and far slices
   double far_extra_cycles = 0;  // what a hit in the other half of a split L2 adds
+  double queue_cycles = 0;      // as for DRAM, with u the share of read_gbs in use
   double read_gbs = 0;
   double write_gbs = 0;
+  double copy_gbs = 0;               // equal parts of both, added up
+  double common_read_gbs = 0;        // delivered when many SMs read the same lines at the same time
   double read_requests_per_ns = 0;   // whole GPU, one scattered sector each
   double write_requests_per_ns = 0;  // whole GPU, one scattered whole sector each
   double partial_writes_per_ns = 0;  // whole GPU, one scattered part of a sector each
   double all_hit_share = 0;          // a set read again and again hits fully up to this share of the size
   double all_miss_share = 0;         // and misses fully from this share
-  double atomic_address_cycles = 0;  // between two atomics on one address
-  double atomic_line_cycles = 0;     // between two atomic requests on one line
-  double atomic_sectors_per_ns = 0;  // whole GPU, spread over many lines
+  double common_hit_share = 0;       // holds a set that every SM reads: each half of a split L2 keeps a copy
+  double atomic_address_cycles = 0;  // between two atomics on one address, even of one warp
+  double float_atomic_address_cycles = 0;  // the same for floating-point addition
+  double atomic_line_cycles = 0;           // between two atomic requests that cover one whole line
+  double atomic_sectors_per_ns = 0;        // whole GPU, spread over many lines
 };
 
 struct DramTiming {
   double latency_cycles = 0;  // unloaded, from issue to use
-  // Latency under load is latency_cycles + queue_cycles * u / (1 - u) at utilisation u.
+  // Latency under load is latency_cycles + queue_cycles * u / (1 - u) at utilisation u of the rate reached.
   double queue_cycles = 0;
   // Standard deviation of one line's latency: a warp waits for the slowest of the lines it asked for.
   double latency_spread_cycles = 0;
-  double read_share = 0;       // of the datasheet bandwidth that streaming reads reach
-  double write_share = 0;      // streaming writes
-  double copy_share = 0;       // equal parts of both
-  double scattered_share = 0;  // reads of single granules at random
-  double granule_bytes = 0;    // fetched for a missing sector
+  double read_share = 0;             // of the datasheet bandwidth that streaming reads reach
+  double write_share = 0;            // streaming writes
+  double copy_share = 0;             // equal parts of both
+  double scattered_share = 0;        // reads of single granules at random
+  double scattered_write_share = 0;  // whole granules written at random; one sector takes as long
+  double partial_write_share = 0;    // parts of sectors written at random, each counted as a granule
+  double granule_bytes = 0;          // fetched for a missing sector
 };
 
 struct LaunchTiming {
@@ -110,6 +119,7 @@ struct LaunchTiming {
   double block_dispatch_ns = 0;        // between two block starts on the whole GPU
   double block_turnaround_cycles = 0;  // from a block's last instruction to its successor's first
   double warp_start_cycles = 0;        // added to that for each warp of the block
+  double store_drain_cycles = 0;       // added to that when the block ends on a global store
 };
 
 // Copies between host and device over the link that the GPU was measured with.

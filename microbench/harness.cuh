@@ -100,13 +100,13 @@ struct Lap {
 };
 static __device__ Lap last_lap;
 
-// Times block 0 from barrier to barrier. Every thread of a block constructs it and stops it.
+// Times block 0 up to a barrier. Every thread of a block constructs it and stops it.
 class Stopwatch {
  public:
   __device__ Stopwatch() {
     start_.nanoseconds = nanoseconds();
+    start_.cycles = clock64();  // before the barrier: after it, other warps could keep this one waiting
     __syncthreads();
-    start_.cycles = clock64();
   }
   // `result` depends on all the timed work.
   __device__ void stop(u32 result) const {

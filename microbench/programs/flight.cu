@@ -1,4 +1,6 @@
 // Bandwidth against bytes in flight, and what one SM can move to and from L2.
+#include <numeric>
+
 #include "words.cuh"
 
 enum class Mode { Read, Write, Copy };
@@ -120,4 +122,41 @@ static void line_rates() {
   add_pieces<Mode::Write, 16>(series, "write", buffer);
 }
 
-int main() { return run_benchmarks({{"flight", bytes_in_flight}, {"l2.lines", line_rates}}); }
+// Reads from L2 for `cycles`; blocks in one group of `sharers` read the same lines. Counts 2 KiB steps.
+__global__ void pull(const char* base, u32 mask, u32 sharers, u32 cycles, u32* steps) {
+  const u32 groups = (gridDim.x + sharers - 1) / sharers, part = (mask + 1) / groups / 2048, start = clock();
+  u32 count = 0;
+  base += blockIdx.x / sharers * part * 2048 + threadIdx.x % 32 * 16;
+  for (u32 at = threadIdx.x / 32 % part; static_cast<u32>(clock()) - start < cycles; ++count) {
+    u32 all = 0;
+    for (int i = 0; i < 4; ++i) all ^= fold(load_past_l1<16>(base + at * 2048 + i * 512));
+    keep(all);
+    at = (at + blockDim.x / 32) % part;
+  }
+  if (threadIdx.x % 32 == 0) atomicAdd(steps + blockIdx.x, count);
+}
+
+// Each SM is counted apart, since SMs in a crowded part of the chip get less than others.
+static void fill_rates() {
+  constexpr u32 cycles = 200'000;
+  Series series("l1.fill", "B/cycle", {"sms", "sharers", "statistic"});
+  const int all = sm_count();
+  const Buffer buffer(l2_resident_bytes()), steps(4 * all);
+  const auto add = [&](int sms, int sharers) {
+    for (int pass = 0; pass < 2; ++pass) {
+      check(cudaMemset(steps.data, 0, steps.bytes));
+      pull<<<sms, 512>>>(buffer.data, buffer.bytes - 1, sharers, cycles, steps.as<u32>());
+    }
+    const std::vector<u32> counts = steps.download<u32>(sms);
+    const double scale = 2048.0 / cycles;
+    series.add({sms, sharers, "least"}, {scale * *std::min_element(counts.begin(), counts.end())});
+    series.add({sms, sharers, "mean"}, {scale * std::accumulate(counts.begin(), counts.end(), 0.0) / sms});
+    series.add({sms, sharers, "most"}, {scale * *std::max_element(counts.begin(), counts.end())});
+  };
+  for (int sms = 1; sms < all; sms += std::min(sms, 16)) add(sms, 1);
+  for (const int sharers : {1, 2, 4, 8, 16, all}) add(all, sharers);
+}
+
+int main() {
+  return run_benchmarks({{"flight", bytes_in_flight}, {"l2.lines", line_rates}, {"l1.fill", fill_rates}});
+}

@@ -5,7 +5,7 @@ constexpr int threads = 256, in_flight = 4;
 constexpr size_t chunk = threads * in_flight * 16;
 
 // A block's chunk of each of `Reads` arrays goes to its chunk of `to`, if `Writes`.
-template <int Reads, bool Writes>
+template <int Reads, bool Writes, bool PastL1 = false>
 __device__ void move_chunk(const char* from, char* to, size_t array_bytes, size_t index) {
   const size_t at = index * chunk + threadIdx.x * 16;
   uint4 words[in_flight];
@@ -13,7 +13,8 @@ __device__ void move_chunk(const char* from, char* to, size_t array_bytes, size_
   for (int i = 0; i < in_flight; ++i) {
     words[i] = random_word<16>(at);
     for (int array = 0; array < Reads; ++array) {
-      const uint4 word = load<16>(from + array * array_bytes + at + i * threads * 16);
+      const char* address = from + array * array_bytes + at + i * threads * 16;
+      const uint4 word = PastL1 ? load_past_l1<16>(address) : load<16>(address);
       words[i] = array == 0 ? word
                             : uint4{words[i].x ^ word.x, words[i].y ^ word.y, words[i].z ^ word.z,
                                     words[i].w ^ word.w};
@@ -41,7 +42,7 @@ __global__ void read_in_turns(const char* from, u32 chunks, u32 shift) {
 
 // `sharers` neighbouring blocks, and so as many SMs, read each chunk.
 __global__ void read_together(const char* from, u32 sharers) {
-  move_chunk<1, false>(from, nullptr, 0, blockIdx.x / sharers);
+  move_chunk<1, false, true>(from, nullptr, 0, blockIdx.x / sharers);
 }
 
 static void add_footprint(Series& series, char* base, size_t bytes) {
@@ -78,8 +79,8 @@ static void footprints() {
   Series series("footprint", "GB/s", {"mode", "footprint_mib"});
   const Buffer buffer(dram_bytes());
   size_t last = 0;
-  for (const int percent :
-       {8, 16, 24, 32, 40, 48, 56, 64, 72, 80, 88, 96, 104, 112, 128, 144, 160, 200, 256, 320, 640}) {
+  for (const int percent : {8,  16, 24, 32,  40,  48,  56,  64,  68,  72,  76,  80,
+                            84, 88, 96, 104, 112, 128, 144, 160, 200, 256, 320, 640}) {
     const size_t bytes = l2_bytes() * percent / 100 / MiB * MiB;
     if (bytes > last && bytes < buffer.bytes) add_footprint(series, buffer.data, bytes);
     last = bytes;

@@ -114,6 +114,27 @@ static void local_memory() {
   }
 }
 
+// Each step stores a word and loads it back: L1's latency if the store leaves the line there, else L2's.
+__global__ void store_then_load(u32* words, int rounds, u32 zero) {
+  u32 value = 0;
+  const Stopwatch watch;
+#pragma unroll 1
+  for (int round = 0; round < rounds; ++round) {
+    u32* word = words + round * 32 + threadIdx.x;
+    *word = value;
+    value = word[zero];
+  }
+  watch.stop(value);
+}
+
+static void stored_lines() {
+  Series series("l1.after_store", "cycles", {"lanes"});
+  const Buffer buffer(MiB);
+  for (const int lanes : {1, 32})
+    series.add({lanes},
+               cycles_per_round(256, [&](int n) { store_then_load<<<1, lanes>>>(buffer.as<u32>(), n, 0); }));
+}
+
 constexpr u32 table_words = 15 * KiB;
 __constant__ u32 table[table_words];
 
@@ -160,6 +181,9 @@ static void constant_memory() {
 }
 
 int main() {
-  return run_benchmarks(
-      {{"l1.lines", hits}, {"l1.latency", capacity}, {"local", local_memory}, {"constant", constant_memory}});
+  return run_benchmarks({{"l1.lines", hits},
+                         {"l1.latency", capacity},
+                         {"l1.after_store", stored_lines},
+                         {"local", local_memory},
+                         {"constant", constant_memory}});
 }

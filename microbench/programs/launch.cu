@@ -36,11 +36,13 @@ static void launches() {
   stream.add({1}, repeat([&] { return timer().microseconds(enqueue) / count; }));
 }
 
+// With the most shared memory an SM holds one block, so that its turnaround sets the rate.
 static void dispatch() {
   Series series("launch.dispatch", "ns", {"warps", "shared_kib"});
   constexpr int blocks = 1 << 17;
+  allow_shared(tiny<0, false>, max_shared_bytes());
   for (const int warps : {1, 2, 4, 8, 12, 16, 24, 32}) {
-    for (const int shared_kib : {0, 16, 48}) {
+    for (const size_t shared_kib : {size_t{0}, size_t{48}, max_shared_bytes() / KiB}) {
       const auto launch = [=](cudaStream_t stream, int) {
         tiny<0, false><<<blocks, 32 * warps, shared_kib * KiB, stream>>>(nullptr, nullptr, 0);
       };

@@ -50,7 +50,7 @@ __device__ u32 access_once(char* pointer, uint4 value) {
 
 // Successive accesses are `Step` bytes apart, and each warp starts `warp_step` bytes after the last.
 template <Access Kind, int Bytes, int Step>
-__global__ void access_shared(int rounds, Lanes lanes, u32 warp_step, u32 zero) {
+__global__ void __launch_bounds__(1024) access_shared(int rounds, Lanes lanes, u32 warp_step, u32 zero) {
   __shared__ __align__(128) char array[array_bytes];
   for (int i = threadIdx.x; i < array_bytes / 4; i += blockDim.x) reinterpret_cast<u32*>(array)[i] = 0;
   u32 offset = lanes.offset[threadIdx.x % 32] + threadIdx.x / 32 * warp_step, result = 0;
@@ -118,6 +118,42 @@ static void atomics() {
   }
 }
 
+// Broadcast loads between independent FFMAs, which compete with them for issue slots and register ports.
+template <int Bytes, int Ffmas>
+__global__ void __launch_bounds__(512) load_and_multiply(int rounds) {
+  __shared__ __align__(128) char array[unroll * 16];
+  float x[8];
+  for (int i = 0; i < 8; ++i) x[i] = random_fraction(threadIdx.x + i);
+  u32 result = 0;
+  const Stopwatch watch;
+#pragma unroll 1
+  for (int round = 0; round < rounds; ++round) {
+#pragma unroll
+    for (int i = 0; i < unroll; ++i) {
+      const float factor = __uint_as_float(load_shared<Bytes>(shared_address(array) + 16 * i));
+#pragma unroll
+      for (int k = i * Ffmas; k < (i + 1) * Ffmas; ++k) x[k % 8] = fmaf(x[k % 8], factor, 0.5f);
+    }
+  }
+  for (const float value : x) result ^= __float_as_uint(value);
+  watch.stop(result);
+}
+
+template <int Bytes, int... Ffmas>
+void add_mixes(Series& series) {
+  (series.add(
+       {Bytes, Ffmas},
+       cycles_per_round(32, [](int n) { load_and_multiply<Bytes, Ffmas><<<1, 512>>>(n); }) / (unroll * 4)),
+   ...);
+}
+
+// Cycles of one scheduler for a load and its FFMAs.
+static void mixes() {
+  Series series("shared.mix", "cycles", {"bytes", "ffmas"});
+  add_mixes<4, 2, 4, 8, 16>(series);
+  add_mixes<16, 4, 8, 16, 32>(series);
+}
+
 // Each word holds its own address. With `Remote`, the words are those of the cluster's other block.
 template <int Bytes, bool Remote>
 __global__ void chase_shared(int rounds, u32 stride) {
@@ -177,6 +213,7 @@ static void remote_latency() {
 int main() {
   return run_benchmarks({{"shared.latency", latencies},
                          {"shared.interval", rates},
+                         {"shared.mix", mixes},
                          {"shared.atomic", atomics},
                          {"shared.remote_latency", remote_latency}});
 }

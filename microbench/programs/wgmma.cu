@@ -132,8 +132,11 @@ void add_load(Series& series, const char* work, int warpgroups, Data data) {
 static void sustained_clock() {
   if (capability() != 90) return;
   Series series("clock.wgmma", "MHz", {"work", "graph_ms"});
-  add_load<Fp16N256, 16>(series, "zeros", 2, Data::Zeros);
+  // Lightest first, so that no load pays for the heat of the one before.
+  add_load<Fp16N16, 1>(series, "fractions_tenth_load", 1, Data::Fractions);
+  add_load<Fp16N64, 1>(series, "fractions_third_load", 1, Data::Fractions);
   add_load<Fp16N128, 1>(series, "fractions_half_load", 1, Data::Fractions);
+  add_load<Fp16N256, 16>(series, "zeros", 2, Data::Zeros);
   add_load<Fp16N256, 16>(series, "fractions", 2, Data::Fractions);
   add_load<Fp16N256, 16>(series, "random", 2, Data::Signed);
 }

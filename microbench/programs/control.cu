@@ -52,7 +52,7 @@ static void branches() {
   }
 }
 
-enum class Wait { Block, Mbarrier, Cluster, BlockFence, DeviceFence, StoreThenFence };
+enum class Wait { Block, Mbarrier, Cluster, ClusterRelaxed, BlockFence, DeviceFence, StoreThenFence };
 
 template <Wait Kind>
 __device__ void wait_once([[maybe_unused]] u32 mbarrier, [[maybe_unused]] u32 parity,
@@ -64,6 +64,8 @@ __device__ void wait_once([[maybe_unused]] u32 mbarrier, [[maybe_unused]] u32 pa
 #if __CUDA_ARCH__ >= 900
   if constexpr (Kind == Wait::Cluster)
     asm volatile("barrier.cluster.arrive.aligned; barrier.cluster.wait.aligned;");
+  if constexpr (Kind == Wait::ClusterRelaxed)
+    asm volatile("barrier.cluster.arrive.relaxed.aligned; barrier.cluster.wait.aligned;");
   if constexpr (Kind == Wait::Mbarrier) {
     if (threadIdx.x % 32 == 0) asm volatile("mbarrier.arrive.shared.b64 _, [%0];" ::"r"(mbarrier));
     asm volatile(
@@ -122,16 +124,20 @@ static void fences() {
 
 static void hopper_barriers() {
   if (capability() < 90) return;
-  Series mbarrier("barrier.mbarrier", "cycles", {"warps"}), cluster("barrier.cluster", "cycles", {"blocks"});
+  Series mbarrier("barrier.mbarrier", "cycles", {"warps"}),
+      cluster("barrier.cluster", "cycles", {"order", "blocks"});
   for (const int warps : {1, 4, 8, 16}) mbarrier.add({warps}, cycles_per_wait<Wait::Mbarrier>(warps));
   for (const u32 blocks : {2, 4, 8}) {
     cudaLaunchAttribute size{cudaLaunchAttributeClusterDimension};
     size.val.clusterDim = {blocks, 1, 1};
     const cudaLaunchConfig_t config{dim3(blocks), dim3(128), 0, nullptr, &size, 1};
-    const auto launch = [&](int rounds) {
-      check(cudaLaunchKernelEx(&config, keep_waiting<Wait::Cluster>, rounds, nullptr));
-    };
-    cluster.add({blocks}, cycles_per_round(8, launch) / unroll);
+    for (const auto& [order, kernel] : {std::pair{"release", &keep_waiting<Wait::Cluster>},
+                                        {"relaxed", &keep_waiting<Wait::ClusterRelaxed>}}) {
+      const auto launch = [&, wait = kernel](int rounds) {
+        check(cudaLaunchKernelEx(&config, wait, rounds, nullptr));
+      };
+      cluster.add({order, blocks}, cycles_per_round(8, launch) / unroll);
+    }
   }
 }
 

@@ -3,7 +3,7 @@
 import struct
 import time
 from collections.abc import Callable
-from ctypes import byref, c_float, c_size_t, c_uint64, c_void_p, create_string_buffer
+from ctypes import byref, c_float, c_int, c_size_t, c_uint64, c_void_p, create_string_buffer
 from functools import partial
 from pathlib import Path
 
@@ -14,7 +14,9 @@ REPLAYS = 7
 REPLAY_US = 4000  # A graph holds this much work, within the next two limits.
 FEWEST_LAUNCHES, MOST_LAUNCHES = 3, 200
 HANG_S = 4
-ERROR_NOT_READY = 600  # of cuda.h
+# At its power limit the GPU lowers its clock, and raises it only slowly. Rest, or the next case pays.
+THROTTLED_SHARE, REST_S = 0.89, 0.3
+ERROR_NOT_READY, ATTRIBUTE_CLOCK_KHZ = 600, 13  # of cuda.h
 STAMP_LAUNCH = {"kernel": "stamp", "grid": [512, 1, 1], "block": [1, 1, 1], "dyn_smem": 0}
 
 
@@ -25,6 +27,7 @@ class Timer:
         self.stamped = gpu.get(c_uint64, "cuModuleGetGlobal_v2", None, gpu.module(helpers), b"stamps")
         self.events = [gpu.get(c_void_p, "cuEventCreate", 0) for _ in range(REPLAYS + 1)]
         self.handover = gpu.get(c_void_p, "cuEventCreate", 0)
+        self.boost_mhz = gpu.get(c_int, "cuDeviceGetAttribute", ATTRIBUTE_CLOCK_KHZ, gpu.device).value / 1000
         self.side = gpu.new_stream()
 
     def follow(self, leader: c_void_p, follower: c_void_p) -> None:
@@ -82,7 +85,14 @@ class Timer:
         gpu.call("cuStreamEndCapture", gpu.stream, byref(graph))
         ready = gpu.get(c_void_p, "cuGraphInstantiateWithFlags", graph, c_uint64(0))
         replays_us, mhz = self.repeat(partial(gpu.call, "cuGraphLaunch", ready, gpu.stream), REPLAYS)
-        clocks = {"sm_mhz": mhz, "mean_mhz": self.mean_mhz()}
+        mean_mhz = self.mean_mhz()
+        if mean_mhz < THROTTLED_SHARE * self.boost_mhz:
+            time.sleep(REST_S)
         gpu.call("cuGraphExecDestroy", ready)
         gpu.call("cuGraphDestroy", graph)
-        return {"in_graph": launches, "replays_us": [round(us / launches, 3) for us in replays_us], **clocks}
+        return {
+            "in_graph": launches,
+            "replays_us": [round(us / launches, 3) for us in replays_us],
+            "sm_mhz": mhz,
+            "mean_mhz": mean_mhz,
+        }

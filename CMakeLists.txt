@@ -45,6 +45,8 @@ warpwise_library(report advice)
 
 target_include_directories(ww_support PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
 target_link_libraries(ww_support PUBLIC warpwise_third_party)
+target_include_directories(ww_formats SYSTEM PRIVATE ${WARPWISE_zstd_INCLUDE_DIR} ${WARPWISE_lz4_INCLUDE_DIR})
+target_link_libraries(ww_formats PRIVATE ${WARPWISE_zstd_LIBRARY} ${WARPWISE_lz4_LIBRARY})
 target_compile_definitions(ww_support PRIVATE WARPWISE_VERSION="${PROJECT_VERSION}")
 
 include(cmake/hwdb.cmake)

@@ -152,6 +152,8 @@ class CubinReader {
       function->registers = value;
     } else if (value != undetermined) {
       function->stack_bytes = std::max(function->stack_bytes, value);
+    } else {
+      function->stack_undetermined = true;
     }
   }
 

@@ -38,6 +38,7 @@ struct CubinFunction {
   std::uint32_t registers = 0;
   std::uint32_t static_shared_bytes = 0;  // without the driver's reserve
   std::uint32_t stack_bytes = 0;          // with its callees', where that is known
+  bool stack_undetermined = false;        // as with recursion
   std::uint32_t barriers = 0;
   std::uint32_t parameter_base = 0;  // where the parameters start in constant bank 0
   std::vector<Parameter> parameters;

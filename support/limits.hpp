@@ -6,7 +6,8 @@
 namespace warpwise::limits {
 
 inline constexpr std::uint64_t max_file_bytes = 1ULL << 30;         // binaries and arrays
-inline constexpr std::uint64_t max_text_bytes = 256ULL << 20;       // PTX, listings, logs, CSV
+inline constexpr std::uint64_t max_container_bytes = 8ULL << 30;    // libraries and programs with GPU code
+inline constexpr std::uint64_t max_text_bytes = 256ULL << 20;       // PTX, listings, one line of a log
 inline constexpr std::uint64_t max_toml_bytes = 16ULL << 20;        // launches, sketches, hardware files
 inline constexpr std::uint64_t max_tool_output_bytes = 1ULL << 29;  // of one child process
 inline constexpr double max_tool_seconds = 300;                     // one run of nvcc, ptxas or nvdisasm

@@ -1,0 +1,79 @@
+// What compilers, linkers and profilers say that a kernel needs. Empty means that the input does not say.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace warpwise {
+
+using Amount = std::optional<std::uint32_t>;
+
+struct AmdRegisters {
+  Amount vgprs;  // without the accumulators
+  Amount agprs;
+  Amount sgprs;
+  Amount vgpr_spills;
+  Amount sgpr_spills;  // these go to lanes of a VGPR, not to memory
+  Amount wave_size;
+  Amount compiler_waves_per_simd;
+
+  bool operator==(const AmdRegisters&) const = default;
+};
+
+// What Nsight Compute saw. Times and achieved occupancy are means over the launches.
+struct ProfiledLaunches {
+  std::uint32_t launches = 1;
+  std::string device;
+  std::optional<std::uint64_t> grid_blocks;
+  std::optional<double> time_us;
+  std::optional<double> achieved_occupancy;     // 0 to 1
+  std::optional<double> theoretical_occupancy;  // 0 to 1
+  Amount blocks_per_sm;
+  Amount carveout_bytes;
+};
+
+// With separate compilation, only the linker knows what a kernel and its callees need together.
+enum class BuildStage : std::uint8_t { Unlinked, Compiled, Linked };
+
+struct KernelResources {
+  std::string name;    // demangled
+  std::string symbol;  // as the linker knows it
+  std::string target;  // such as sm_90a or gfx942
+
+  Amount regs;          // on AMD, VGPRs and AGPRs together
+  Amount static_smem;   // bytes, without the driver's reserve
+  Amount dynamic_smem;  // bytes
+  Amount barriers;
+  Amount stack_bytes;        // with its callees'; holds the spills
+  Amount spill_store_bytes;  // with its callees'
+  Amount spill_load_bytes;
+  std::uint32_t callee_spill_store_bytes = 0;
+  Amount block_threads;      // that it was compiled for or launched with
+  Amount max_block_threads;  // its launch bound
+  std::optional<AmdRegisters> amd;
+  std::optional<ProfiledLaunches> measured;
+
+  BuildStage stage = BuildStage::Compiled;
+  std::string variant;  // what sets it apart from others of its name, such as Triton's options
+  std::string error;    // why the compiler rejected it
+  std::vector<std::string> notes;
+
+  std::string format;  // ptxas, nvlink, cubin, cuobjdump, triton, amd-remarks, amd-metadata, amd-listing, ncu
+  std::string file;    // the input
+  std::size_t line = 0;
+  std::string source_file;
+  std::size_t source_line = 0;
+};
+
+struct ResourceSet {
+  std::vector<KernelResources> kernels;
+  // Separately compiled device functions that spill. The input does not say which kernels call them.
+  std::vector<KernelResources> spilling_functions;
+  std::vector<std::string> errors;  // of the compiler, about no kernel in particular
+  std::vector<std::string> notes;
+};
+
+}  // namespace warpwise

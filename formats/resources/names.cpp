@@ -1,0 +1,95 @@
+#include "formats/resources/names.hpp"
+
+#include <cxxabi.h>
+
+#include <charconv>
+#include <cstdlib>
+#include <memory>
+
+namespace warpwise {
+namespace {
+
+// The last `wanted` that lies outside all brackets.
+std::size_t last_outside_brackets(std::string_view text, char wanted) {
+  std::ptrdiff_t depth = 0;
+  for (std::size_t at = text.size(); at-- > 0;) {
+    const char c = text[at];
+    if (c == ')' || c == '>') ++depth;
+    if (c == '(' || c == '<') --depth;
+    if (c == wanted && depth == 0) return at;
+  }
+  return std::string_view::npos;
+}
+
+}  // namespace
+
+std::string readable_kernel_name(std::string_view symbol) {
+  // Separate compilation puts a module's hash before the symbol of a static kernel.
+  std::string_view mangled = symbol;
+  if (const std::size_t at = symbol.find("__Z"); symbol.starts_with("__nv_static_") && at != symbol.npos) {
+    mangled.remove_prefix(at + 1);
+  }
+  if (!mangled.starts_with("_Z")) return std::string(symbol);
+  const std::unique_ptr<char, void (*)(void*)> text(
+      abi::__cxa_demangle(std::string(mangled).c_str(), nullptr, nullptr, nullptr), std::free);
+  if (!text) return std::string(symbol);
+  std::string name = text.get();
+  for (std::size_t at = 0; (at = name.find("_INTERNAL_", at)) != name.npos;) {
+    const std::size_t end = name.find_first_of(":<>(), ", at);
+    const bool starts_word = at == 0 || std::string_view(":<( ").find(name[at - 1]) != name.npos;
+    if (starts_word && end != name.npos && name.compare(end, 2, "::") == 0) {
+      name.erase(at, end + 2 - at);
+    } else {
+      ++at;
+    }
+  }
+  return name;
+}
+
+std::string_view without_signature(std::string_view name) {
+  if (name.ends_with(')')) name = name.substr(0, last_outside_brackets(name, '('));
+  if (name.starts_with("void ")) name.remove_prefix(5);
+  return name;
+}
+
+std::optional<unsigned> sm_number(std::string_view target) {
+  unsigned number = 0;
+  if (!target.starts_with("sm_")) return std::nullopt;
+  if (std::from_chars(target.data() + 3, target.data() + target.size(), number).ec != std::errc{}) return {};
+  return number;
+}
+
+bool matches_wildcards(std::string_view pattern, std::string_view text) {
+  // Only the last star ever needs to take more text.
+  std::size_t p = 0, t = 0, star = pattern.npos, star_text = 0;
+  while (t < text.size()) {
+    if (p < pattern.size() && pattern[p] == '*') {
+      star = p++;
+      star_text = t;
+    } else if (p < pattern.size() && (pattern[p] == '?' || pattern[p] == text[t])) {
+      ++p;
+      ++t;
+    } else if (star != pattern.npos) {
+      p = star + 1;
+      t = ++star_text;
+    } else {
+      return false;
+    }
+  }
+  return pattern.find_first_not_of('*', p) == pattern.npos;
+}
+
+bool matches_kernel_name(std::string_view pattern, std::string_view name) {
+  if (matches_wildcards(pattern, name)) return true;
+  const std::string_view qualified = without_signature(name);
+  const std::string_view local = qualified.substr(last_outside_brackets(qualified, ':') + 1);
+  for (const std::string_view form : {qualified, local}) {
+    if (matches_wildcards(pattern, form)) return true;
+    if (form.ends_with('>') && matches_wildcards(pattern, form.substr(0, last_outside_brackets(form, '<')))) {
+      return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace warpwise

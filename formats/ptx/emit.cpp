@@ -1,0 +1,163 @@
+#include "formats/ptx/emit.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "support/error.hpp"
+#include "support/limits.hpp"
+
+namespace warpwise::ptx {
+namespace {
+
+char letter_of(const Node& node) {
+  return node.is_issued() ? static_cast<char>(node.recipe[0] & ~0x20) : 'N';
+}
+
+Pipe pipe_of_letter(char letter) {
+  constexpr std::string_view letters = "NFMAHDSCWTUBLK";  // in the order of Pipe
+  static_assert(letters.size() == pipe_count);
+  return static_cast<Pipe>(letters.find(letter));
+}
+
+// From Volta on, ptxas writes an add, move or shift as a multiply-add when the ALU is the busier unit.
+void balance_integer_pipes(Block& block, int sm) {
+  int alu_lead = 0;  // in halves of an instruction: the multiplier shares only half of the fp32 lanes
+  for (const Node& node : block.nodes) {
+    const char letter = letter_of(node);
+    alu_lead += letter == 'A' ? 2 : letter == 'M' ? -2 : letter == 'F' ? -1 : 0;
+  }
+  for (Node& node : block.nodes) {
+    if (letter_of(node) != 'I') continue;
+    const bool multiplies = sm >= 70 && alu_lead > 0;
+    node.recipe = multiplies ? "M" : "A";
+    alu_lead += multiplies ? -2 : 2;
+  }
+}
+
+// Gives numbers from `next` on, to the registers that are asked for.
+class Numbering {
+ public:
+  Numbering(std::size_t registers, std::uint32_t& next) : numbers_(registers, no_slot), next_(next) {}
+  std::uint32_t operator()(Slot slot) {
+    return numbers_[slot] == no_slot ? numbers_[slot] = next_++ : numbers_[slot];
+  }
+
+ private:
+  std::vector<std::uint32_t> numbers_;
+  std::uint32_t& next_;
+};
+
+// Whoever reads the result of an instruction that is not issued depends on that instruction's inputs.
+void set_dependences(Routine& routine, std::uint32_t& register_count) {
+  constexpr std::size_t most_forwarded = 16;
+  Numbering number(routine.register_bits.size(), register_count);
+  std::vector<std::optional<std::vector<std::uint32_t>>> forwarded(routine.register_bits.size());
+  for (Block& block : routine.blocks) {
+    for (Node& node : block.nodes) {
+      std::vector<std::uint32_t> reads;
+      for (const Slot use : node.uses) {
+        if (const auto& through = forwarded[use]) {
+          reads.insert(reads.end(), through->begin(), through->end());
+        } else {
+          reads.push_back(number(use));
+        }
+      }
+      std::ranges::sort(reads);
+      reads.erase(std::unique(reads.begin(), reads.end()), reads.end());
+      if (!node.is_issued()) {
+        if (reads.size() > most_forwarded) reads.erase(reads.begin(), reads.end() - most_forwarded);
+        for (const Slot def : node.defs) forwarded[def] = reads;
+        continue;
+      }
+      node.instruction.reads = std::move(reads);
+      for (const Slot def : node.defs) {
+        forwarded[def].reset();
+        // An asynchronous product is waited for by WgmmaWait, not by its accumulators' readers.
+        if (node.instruction.action != Action::Wgmma) node.instruction.writes.push_back(number(def));
+      }
+    }
+  }
+}
+
+// The pinned slots come first, then the temporaries, then each routine's registers.
+struct SharedSlots {
+  std::uint32_t pinned = 0, temporaries = 0;
+};
+
+SharedSlots count_shared_slots(std::vector<Routine>& routines) {
+  SharedSlots count;
+  const auto note = [&](Slot slot) {
+    if (slot == no_slot || is_register(slot)) return;
+    std::uint32_t& most = slot >= first_temporary ? count.temporaries : count.pinned;
+    most = std::max(most, slot - (slot >= first_temporary ? first_temporary : first_pinned) + 1);
+  };
+  for (Routine& routine : routines) {
+    for (Block& block : routine.blocks) {
+      for (Node& node : block.nodes) node.each_slot(note);
+    }
+  }
+  return count;
+}
+
+void emit_routine(Routine& routine, bool recursive, SharedSlots shared, Program& program) {
+  const std::size_t first_instruction = program.instructions.size();
+  const Slot first_slot = program.slot_count;
+  Numbering number(routine.register_bits.size(), program.slot_count);
+  std::vector<std::uint32_t> label_positions(routine.label_count);
+  for (Block& block : routine.blocks) {
+    label_positions[block.label] = static_cast<std::uint32_t>(program.instructions.size());
+    for (Node& node : block.nodes) {
+      node.timing_inputs.clear();
+      node.each_slot([&](Slot& slot) {
+        if (slot == no_slot) return;
+        slot = is_register(slot)         ? number(slot)
+               : slot >= first_temporary ? slot - first_temporary + shared.pinned
+                                         : slot - first_pinned;
+      });
+      node.instruction.issued = node.is_issued();
+      node.instruction.pipe = pipe_of_letter(letter_of(node));
+      program.instructions.push_back(std::move(node.instruction));
+    }
+    block.nodes = std::vector<Node>();
+  }
+  for (std::size_t i = first_instruction; i < program.instructions.size(); ++i) {
+    Instruction& instruction = program.instructions[i];
+    if (instruction.action == Action::Branch) instruction.target = label_positions[instruction.target];
+    if (instruction.action == Action::Call && recursive) {
+      instruction.saved_first = first_slot;
+      instruction.saved_count = program.slot_count - first_slot;
+    }
+  }
+}
+
+}  // namespace
+
+void emit(std::vector<Routine>& routines, Linker& linker, int sm) {
+  Program& program = linker.program();
+  std::size_t total = 0;
+  for (Routine& routine : routines) {
+    for (Block& block : routine.blocks) {
+      balance_integer_pipes(block, sm);
+      total += block.nodes.size();
+    }
+    set_dependences(routine, program.register_count);
+  }
+  if (total > limits::max_program_instructions) {
+    throw InputError(program.input_path, 0,
+                     fmt::format("more instructions than the limit of {}", limits::max_program_instructions));
+  }
+  const SharedSlots shared = count_shared_slots(routines);
+  program.slot_count = shared.pinned + shared.temporaries;
+  program.instructions.reserve(total);
+  std::vector<std::uint32_t> entries;
+  for (std::size_t i = 0; i < routines.size(); ++i) {
+    entries.push_back(static_cast<std::uint32_t>(program.instructions.size()));
+    emit_routine(routines[i], linker.functions()[i].recursive, shared, program);
+  }
+  for (Instruction& instruction : program.instructions) {
+    if (instruction.action == Action::Call) instruction.target = entries[instruction.target];
+  }
+}
+
+}  // namespace warpwise::ptx

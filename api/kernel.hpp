@@ -1,0 +1,31 @@
+// Loads a kernel once, at the best level that the tools allow, for any number of launches.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "formats/launch_file.hpp"
+#include "hwdb/gpu.hpp"
+#include "kernel/program.hpp"
+
+namespace warpwise {
+
+struct Kernel {
+  // Always has registers_per_thread. Its assumptions include those of loading, such as a fall back to PTX.
+  std::shared_ptr<const Program> program;
+  std::string name;  // demangled, without its parameters
+  // The text of a file that the program's lines refer to and that is not on disk, such as nvcc's PTX.
+  std::map<std::string, std::shared_ptr<const std::string>> texts;
+};
+
+// Of the GPU only the architecture matters. Throws InputError.
+Kernel load_kernel(const KernelSource& source, const Gpu& gpu);
+
+// For a program that was built by other means, such as a sketch.
+Kernel kernel_of(Program program);
+
+std::string_view to_string(Level level);  // "ptx", "sass" or "sketch"
+
+}  // namespace warpwise

@@ -1,0 +1,21 @@
+// The operand and options with which predict, simulate and advise name a kernel and its launch.
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "api/job.hpp"
+#include "cli/command.hpp"
+
+namespace warpwise {
+
+inline constexpr std::string_view launch_usage =
+    "FILE --gpu G [--kernel K] --grid X,Y,Z --block X,Y,Z [--args A,...]\nLAUNCH.toml --gpu G";
+
+// --gpu, --set, --kernel, --grid and so on, then `others`.
+std::vector<Option> with_launch_options(std::vector<Option> others = {});
+
+// The job of the file at that operand. Options go before what a launch file says.
+Job job_from(const Arguments& arguments, std::size_t operand = 0);
+
+}  // namespace warpwise

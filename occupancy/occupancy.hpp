@@ -57,6 +57,9 @@ struct Occupancy {
 
 Occupancy compute_occupancy(const Gpu& gpu, const BlockResources& block);
 
+// The most shared memory that this block may ask for, static and dynamic together.
+std::uint64_t shared_bytes_allowed(const SharedMemory& shared, const BlockResources& block);
+
 std::vector<Limiter> limiters(const Occupancy& occupancy);
 std::string_view to_string(Limiter limiter);  // as in JSON: "shared_memory"
 

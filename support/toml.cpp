@@ -95,12 +95,12 @@ void Toml::allow_keys(const std::vector<std::string>& known) const {
   }
 }
 
-int Toml::check_version(int newest) const {
-  const Toml* entry = find("version");
+int Toml::check_version(int newest, std::string_view key) const {
+  const Toml* entry = find(key);
   if (entry == nullptr) return 1;
   const std::int64_t version = entry->as_integer(1);
   if (version > newest) {
-    entry->fail(fmt::format("version {} is newer than this warpwise reads (version {}); upgrade warpwise",
+    entry->fail(fmt::format("{0} {1} is newer than this warpwise reads ({0} {2}); upgrade warpwise", key,
                             version, newest));
   }
   return static_cast<int>(version);

@@ -49,8 +49,8 @@ class Toml {
 
   // Refuses any other key in this table, with the nearest spelling.
   void allow_keys(const std::vector<std::string>& known) const;
-  // Refuses a `version` above `newest`, and returns it. A file without one is version 1.
-  int check_version(int newest) const;
+  // Refuses a version above `newest`, and returns it. A file without one is version 1.
+  int check_version(int newest, std::string_view key = "version") const;
 
   // Throws InputError at this value's file and line.
   [[noreturn]] void fail(std::string_view cause) const;

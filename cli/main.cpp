@@ -1,0 +1,67 @@
+// Picks the command, and turns exceptions into one message and an exit status.
+#include <fmt/core.h>
+
+#include <csignal>
+#include <new>
+
+#include "cli/command.hpp"
+#include "cli/parse.hpp"
+#include "report/text.hpp"
+#include "support/error.hpp"
+#include "support/strings.hpp"
+#include "support/version.hpp"
+
+namespace warpwise {
+namespace {
+
+std::string program_help(const std::vector<Command>& commands) {
+  std::vector<std::vector<std::string>> rows;
+  rows.reserve(commands.size());
+  for (const Command& command : commands) rows.push_back({command.name, command.summary});
+  return "warpwise tells how a GPU kernel will run and what to change, with no GPU at hand.\n\n"
+         "usage: warpwise COMMAND [OPTIONS]\n\n" +
+         text_table(rows) +
+         "\n`warpwise COMMAND --help` shows a command's options. Every command takes --json.\n"
+         "Exit status: 0 answered; 1 cannot launch, or a gate failed; 2 bad input.\n";
+}
+
+int run_program(std::vector<std::string> words) {
+  const std::vector<Command> commands = all_commands();
+  if (words.empty()) throw InputError("no command given; `warpwise --help` lists them");
+  if (words.size() == 2 && words[0] == "help") words = {words[1], "--help"};
+  const std::string& name = words[0];
+  if (name == "--help" || name == "-h" || name == "help" || name == "--version") {
+    print(name == "--version" ? fmt::format("warpwise {}\n", version()) : program_help(commands));
+    return exit_answered;
+  }
+  std::vector<std::string> names;
+  for (const Command& command : commands) {
+    names.push_back(command.name);
+    if (command.name != name) continue;
+    const Arguments arguments = parse_arguments(command, {words.begin() + 1, words.end()});
+    if (!arguments.has("help")) return command.run(arguments);
+    print(command_help(command));
+    return exit_answered;
+  }
+  throw InputError(fmt::format("unknown command {}{} (`warpwise --help` lists them)", quote(name),
+                               did_you_mean(name, names)));
+}
+
+}  // namespace
+}  // namespace warpwise
+
+int main(int count, char** words) {
+  // A closed pipe or a file size limit then fails the write, and temporary files are still removed.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  try {
+    return warpwise::run_program({words + 1, words + count});
+  } catch (const warpwise::InputError& error) {
+    warpwise::print_error(fmt::format("warpwise: {}\n", error.what()));
+  } catch (const std::bad_alloc&) {
+    warpwise::print_error("warpwise: out of memory\n");
+  } catch (const std::exception& error) {
+    warpwise::print_error(fmt::format("warpwise: internal error: {}\n", error.what()));
+  }
+  return warpwise::exit_bad_input;
+}

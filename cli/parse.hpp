@@ -1,0 +1,16 @@
+// From the words after a command's name to its Arguments, and its help.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/command.hpp"
+
+namespace warpwise {
+
+// With --help, nothing else is checked.
+Arguments parse_arguments(const Command& command, const std::vector<std::string>& words);
+
+std::string command_help(const Command& command);
+
+}  // namespace warpwise

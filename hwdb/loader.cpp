@@ -1,0 +1,221 @@
+// Reads hardware files. A file's parent is applied first, then its timing file, then its own values.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "hwdb/database.hpp"
+#include "hwdb/fields.hpp"
+#include "hwdb/names.hpp"
+#include "support/error.hpp"
+#include "support/files.hpp"
+#include "support/strings.hpp"
+#include "support/toml.hpp"
+
+namespace warpwise {
+namespace {
+
+constexpr int hardware_schema = 1;
+
+bool names_a_file(std::string_view name) {
+  return to_lower(name).ends_with(".toml") ||
+         (name.find('/') != std::string_view::npos && is_file(std::string(name)));
+}
+
+std::string file_stem(std::string_view path) {
+  path.remove_prefix(path.find_last_of('/') + 1);
+  return std::string(path.substr(0, path.find_last_of('.')));
+}
+
+std::string embedded_name(const EmbeddedFile& file) { return fmt::format("hwdb/{}.toml", file.path); }
+
+bool is_architecture(const EmbeddedFile& file) {
+  return find_embedded("arch/" + file_stem(file.path)) != nullptr;
+}
+
+template <class Enum>
+Enum read_enum(const Toml& value, Enum last) {
+  std::vector<std::string> names;
+  for (int i = 0; i <= static_cast<int>(last); ++i) {
+    names.emplace_back(to_string(static_cast<Enum>(i)));
+    if (equals_ignoring_case(names.back(), value.as_string())) return static_cast<Enum>(i);
+  }
+  value.fail(fmt::format("{} must be one of {}", quote(value.key()), join(names, ", ")));
+}
+
+// A table's `origin` and `source` hold for all that is in it.
+Provenance read_provenance(const Toml& table, Provenance provenance) {
+  if (const Toml* origin = table.find("origin"))
+    provenance = {read_enum(*origin, Origin::User), "", provenance.file};
+  if (const Toml* source = table.find("source")) provenance.source = source->as_string();
+  return provenance;
+}
+
+FieldValue read_field_value(const Toml& value, const Field& field, const FieldValue& kind) {
+  const auto number = [&](const Toml& item) {
+    return field.unit == "B" && item.is_string() ? static_cast<double>(item.as_size()) : item.as_number();
+  };
+  if (std::holds_alternative<double>(kind)) return number(value);
+  if (std::holds_alternative<bool>(kind)) return value.as_bool();
+  if (std::holds_alternative<std::string>(kind)) return value.as_string();
+  std::vector<std::uint32_t> list;
+  for (const Toml& item : value.as_array()) {
+    const double entry = item.is_string() ? number(item) : static_cast<double>(item.as_integer(0));
+    if (entry > UINT32_MAX) item.fail(fmt::format("{} must be at most {}", field.key, UINT32_MAX));
+    list.push_back(static_cast<std::uint32_t>(entry));
+  }
+  return list;
+}
+
+class GpuLoader {
+ public:
+  Gpu load(const EmbeddedFile& file) {
+    apply_bundled(file, true);
+    return finish(embedded_name(file));
+  }
+
+  Gpu load(const Toml& root) {
+    apply_user_file(root, 0);
+    return finish(root.file());
+  }
+
+ private:
+  Gpu finish(const std::string& file) {
+    gpu_.id = file_stem(file);
+    try {
+      check_gpu(gpu_);
+    } catch (const InputError& error) {
+      throw InputError(file, 0, error.what());
+    }
+    return std::move(gpu_);
+  }
+
+  void apply_user_file(const Toml& root, int depth) {
+    check_schema(root);
+    if (const Toml* parent = root.find("inherits")) {
+      if (depth >= limits::max_include_depth) {
+        parent->fail(
+            fmt::format("files inherit in a circle, or past the limit of {}", limits::max_include_depth));
+      }
+      const std::string path = path_beside(root.file(), parent->as_string());
+      if (!names_a_file(parent->as_string())) {
+        apply_bundled(resolve_parent(*parent), true);
+      } else if (is_file(path)) {
+        apply_user_file(read_toml(path), depth + 1);
+      } else {
+        parent->fail("there is no file " + quote(path));
+      }
+    }
+    gpu_.name = file_stem(root.file());
+    apply_contents(root);
+  }
+
+  // timing/ID goes with arch/ID or gpus/ID. An architecture's own timing replaces its ancestors'.
+  void apply_bundled(const EmbeddedFile& file, bool with_timing) {
+    const Toml root = parse_toml(file.text, embedded_name(file));
+    check_schema(root);
+    const std::string id = file_stem(file.path);
+    const bool is_timing = file.path.starts_with("timing/");
+    const EmbeddedFile* timing = with_timing && !is_timing ? find_embedded("timing/" + id) : nullptr;
+    if (const Toml* name = root.find("inherits")) {
+      const EmbeddedFile* parent =
+          is_timing ? find_embedded("timing/" + name->as_string()) : &resolve_parent(*name);
+      if (parent == nullptr) name->fail("there is no timing file " + quote(name->as_string()));
+      if (!applied_.contains(parent))
+        apply_bundled(*parent, with_timing && !(timing && is_architecture(file)));
+      if (is_architecture(*parent) == is_architecture(file)) mark_inherited(embedded_name(*parent));
+    }
+    if (timing != nullptr) apply_bundled(*timing, false);
+    if (file.path.starts_with("arch/")) gpu_.architecture = id;
+    apply_contents(root);
+    applied_.insert(&file);
+  }
+
+  static const EmbeddedFile& resolve_parent(const Toml& name) {
+    const std::string& text = name.as_string();
+    try {
+      return resolve_gpu_name(text);
+    } catch (const InputError& error) {
+      name.fail(error.what());
+    }
+  }
+
+  static void check_schema(const Toml& root) { root.check_version(hardware_schema, "schema"); }
+
+  // What was observed on one chip is only borrowed by its sibling.
+  void mark_inherited(const std::string& file) {
+    for (auto& [key, provenance] : gpu_.origins) {
+      const Origin origin = provenance.origin;
+      const bool observed =
+          origin == Origin::Measured || origin == Origin::Fitted || origin == Origin::Published;
+      if (observed && provenance.file == file) provenance.origin = Origin::Inherited;
+    }
+  }
+
+  void apply_contents(const Toml& root) {
+    if (const Toml* name = root.find("name")) gpu_.name = name->as_string();
+    if (const Toml* family = root.find("family")) gpu_.family = family->as_string();
+    if (const Toml* vendor = root.find("vendor")) gpu_.vendor = read_enum(*vendor, Vendor::Arm);
+    if (const Toml* capability = root.find("compute_capability")) {
+      gpu_.compute_capability = static_cast<std::uint32_t>(capability->as_integer(10, 999));
+    }
+    apply_table(root, "", {Origin::User, "", root.file()});
+  }
+
+  void apply_table(const Toml& table, const std::string& prefix, const Provenance& outer) {
+    constexpr std::string_view heading[] = {"schema", "inherits",          "name", "aliases", "family",
+                                            "vendor", "compute_capability"};
+    const Provenance provenance = read_provenance(table, outer);
+    for (const Toml& entry : table.as_table()) {
+      const std::string name = to_lower(entry.key());
+      const std::string key = prefix + name;
+      if (name == "origin" || name == "source" || std::count(std::begin(heading), std::end(heading), key) > 0)
+        continue;
+      if (const Field* field = find_field(key)) {
+        apply_value(entry, *field, provenance);
+      } else if (entry.is_table() && entry.find("value") == nullptr) {
+        apply_table(entry, key + ".", provenance);
+      } else {
+        std::vector<std::string> known = field_keys();
+        known.insert(known.end(), std::begin(heading), std::end(heading));
+        entry.fail("unknown key " + quote(key) + did_you_mean(key, known));
+      }
+    }
+  }
+
+  void apply_value(const Toml& entry, const Field& field, Provenance provenance) {
+    if (entry.is_table()) {
+      entry.allow_keys({"value", "origin", "source"});
+      provenance = read_provenance(entry, provenance);
+    }
+    const Toml& given = entry.is_table() ? entry.at("value") : entry;
+    if (given.is_string() && equals_ignoring_case(given.as_string(), "unknown")) {
+      field.clear(gpu_);
+      return;
+    }
+    const FieldValue value = read_field_value(given, field, field.get(gpu_));
+    try {
+      field.set(gpu_, value, std::move(provenance));
+    } catch (const InputError& error) {
+      given.fail(error.what());
+    }
+  }
+
+  Gpu gpu_;
+  std::set<const EmbeddedFile*> applied_;
+};
+
+}  // namespace
+
+Gpu load_gpu(std::string_view name, const std::vector<std::string>& overrides) {
+  Gpu gpu = names_a_file(name) ? GpuLoader().load(read_toml(std::string(name)))
+                               : GpuLoader().load(resolve_gpu_name(name));
+  for (const std::string& assignment : overrides) apply_override(gpu, assignment);
+  return gpu;
+}
+
+Gpu parse_gpu(std::string_view text, const std::string& file) {
+  return GpuLoader().load(parse_toml(text, file));
+}
+
+}  // namespace warpwise

@@ -1,0 +1,17 @@
+// From what people call a GPU to its bundled file.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "hwdb/embedded.hpp"
+
+namespace warpwise {
+
+// Null if there is no such bundled file.
+const EmbeddedFile* find_embedded(std::string_view path);
+
+// The file under gpus/ or arch/. Throws an InputError with a suggestion, or with the GPUs that the name fits.
+const EmbeddedFile& resolve_gpu_name(std::string_view name);
+
+}  // namespace warpwise

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "api/gpus.hpp"
+#include "report/json.hpp"
+
+namespace warpwise {
+
+std::string to_text(const GpuList& list);
+void to_json(Json& json, const GpuList& list);
+
+std::string to_text(const GpuDescription& description);
+void to_json(Json& json, const GpuDescription& description);
+
+}  // namespace warpwise

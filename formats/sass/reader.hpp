@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "formats/elf.hpp"
+#include "formats/sass/listing.hpp"
 #include "kernel/program.hpp"
 #include "support/error.hpp"
 
@@ -21,5 +22,10 @@ Program decode_sass(const Cubin& cubin, std::string_view listing, std::string_vi
 
 // The same from a cubin's bytes, through `disassemble`. Choose `symbol` from Cubin::kernel_symbols.
 Program read_sass(std::string_view cubin_bytes, std::string_view symbol, std::string_view name);
+
+namespace sass {
+// decode_sass for a listing that is already parsed, to read many kernels of one cubin.
+Program decode_kernel(const Cubin& cubin, const Listing& listing, std::string_view symbol, std::string_view name);
+}  // namespace sass
 
 }  // namespace warpwise

@@ -122,7 +122,10 @@ class CubinReader {
   void read_section(std::size_t index) {
     const ElfSection& section = elf_.sections()[index];
     CubinFunction* owner = function_in(section.info);
-    if (section.name == ".nv.info") {
+    if (section.name == ".debug_line") {
+      constexpr std::uint64_t empty_table_bytes = 32;  // a header that names no file
+      cubin_.has_source_lines = section.size > empty_table_bytes;
+    } else if (section.name == ".nv.info") {
       for (const InfoRecord& record : info_records(elf_, section.contents)) read_module_record(record);
     } else if (const auto bank = bank_number(section.name); bank && *bank != 0) {
       (owner != nullptr ? owner->banks : cubin_.banks)[*bank] = {

@@ -62,6 +62,7 @@ struct Cubin {
   std::string target;              // such as "sm_90a"
   std::uint32_t architecture = 0;  // such as 90
   bool relocatable = false;        // not linked yet, so its figures may still grow
+  bool has_source_lines = false;
   std::vector<CubinFunction> functions;
   std::vector<CubinVariable> variables;
   std::map<std::uint32_t, ConstantBank> banks;  // those that all functions share

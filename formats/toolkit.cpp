@@ -244,11 +244,12 @@ Assembly assemble_ptx(std::string_view ptx, std::string_view name, std::string_v
   return assembly;
 }
 
-std::string disassemble(std::string_view cubin, std::string_view name,
-                        const std::vector<std::uint32_t>& functions) {
-  std::vector<std::string> command = {required_tool(Tool::Nvdisasm), "-c", "-hex", "-gi"};
+std::string disassemble(std::string_view cubin, std::string_view name, const ListingOptions& options) {
+  std::vector<std::string> command = {required_tool(Tool::Nvdisasm), "-c", "-hex",
+                                      options.ptx_lines ? "-gp" : "-gi"};
   std::string indices;
-  for (const std::uint32_t index : functions) indices += (indices.empty() ? "" : ",") + std::to_string(index);
+  for (const std::uint32_t index : options.functions)
+    indices += (indices.empty() ? "" : ",") + std::to_string(index);
   if (!indices.empty()) command.insert(command.end(), {"-fun", indices});
   const CacheEntry entry = entry_for(command, {cubin});
   if (auto parts = entry.load(); parts && parts->size() == 1) return std::move(parts->front());

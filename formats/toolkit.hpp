@@ -49,9 +49,12 @@ struct Assembly {
 Assembly assemble_ptx(std::string_view ptx, std::string_view name, std::string_view architecture,
                       std::optional<std::uint32_t> max_registers = {});
 
-// nvdisasm's listing, with encodings and source lines, of the functions with these symbol indices (none: of
-// all).
-std::string disassemble(std::string_view cubin, std::string_view name,
-                        const std::vector<std::uint32_t>& functions = {});
+struct ListingOptions {
+  std::vector<std::uint32_t> functions;  // by symbol index; empty: all
+  bool ptx_lines = false;                // in place of source lines
+};
+
+// nvdisasm's listing, with encodings and lines.
+std::string disassemble(std::string_view cubin, std::string_view name, const ListingOptions& options = {});
 
 }  // namespace warpwise

@@ -47,7 +47,8 @@ bool read_register(std::string_view text, Argument& argument) {
     const Slot size = predicate ? predicate_file_slots : register_file_slots;
     const auto number = whole_number(digits, 10);
     if (!number || *number >= size) return false;
-    argument.slot = (predicate ? first_predicate_slot : 0) + (uniform ? size : 0) + static_cast<Slot>(*number);
+    argument.slot =
+        (predicate ? first_predicate_slot : 0) + (uniform ? size : 0) + static_cast<Slot>(*number);
   }
   argument.kind = predicate ? Kind::Predicate : Kind::Register;
   read_suffixes(text, argument);
@@ -99,7 +100,8 @@ void read_brackets(std::string_view text, Argument& argument) {
 
 bool is_real(std::string_view text) {
   if (text.ends_with("INF") || text.ends_with("NAN")) return text.size() <= 5;
-  return !text.empty() && is_digit(text[0]) && text.find_first_not_of("0123456789.e+-") == std::string_view::npos;
+  return !text.empty() && is_digit(text[0]) &&
+         text.find_first_not_of("0123456789.e+-") == std::string_view::npos;
 }
 
 }  // namespace
@@ -111,7 +113,8 @@ Argument parse_argument(std::string_view text) {
     argument.value = *value;
     return argument;
   }
-  for (; !text.empty() && std::string_view("-~!|").find(text[0]) != std::string_view::npos; text.remove_prefix(1)) {
+  for (; !text.empty() && std::string_view("-~!|").find(text[0]) != std::string_view::npos;
+       text.remove_prefix(1)) {
     (text[0] == '-' ? argument.negated : text[0] == '|' ? argument.absolute : argument.inverted) = true;
   }
   argument.text = text;
@@ -131,13 +134,15 @@ void parse_arguments(std::string_view operands, std::vector<Argument>& arguments
   std::size_t start = 0;
   for (std::size_t at = 0; at <= operands.size(); ++at) {
     const char c = at < operands.size() ? operands[at] : ',';
-    depth += static_cast<int>(c == '(' || c == '[' || c == '{') - static_cast<int>(c == ')' || c == ']' || c == '}');
+    depth += static_cast<int>(c == '(' || c == '[' || c == '{') -
+             static_cast<int>(c == ')' || c == ']' || c == '}');
     if (depth > 0 || (c != ',' && c != ' ')) continue;
     const std::string_view word = operands.substr(start, at - start);
     if (word.starts_with('.') && !arguments.empty()) {
       read_suffixes(word, arguments.back());  // c[0x0][0x160] .H0_H0
     } else if (word.starts_with('[') && !arguments.empty() && arguments.back().text.starts_with("c[")) {
-      const char* first = arguments.back().text.data();  // c[0x0] [0x160], as half-precision instructions print it
+      const char* first =
+          arguments.back().text.data();  // c[0x0] [0x160], as half-precision instructions print it
       read_brackets({first, word.data() + word.size()}, arguments.back());
     } else if (!word.empty()) {
       arguments.push_back(parse_argument(word));

@@ -35,7 +35,8 @@ void commit_group(Builder& b) {
   b.out().action = action;
 }
 
-// Groups of copies count on a scoreboard. The nearest commit that uses this one, before or else after, tells their kind.
+// Groups of copies count on a scoreboard. The nearest commit that uses this one, before or else after, tells
+// their kind.
 Action group_wait_for(const Builder& b, unsigned scoreboard) {
   Action wait = Action::None;
   for (const std::size_t index : b.section().commits) {
@@ -111,13 +112,17 @@ void initialise_mbarrier(Builder& b) {
 // AxTy means x arrivals and y bytes to expect, where R is the register; TX takes bytes off.
 void arrive_at_mbarrier(Builder& b) {
   enum Form : std::uint8_t { OneWithBytes, One, Several, Bytes, BytesDone, PendingCopies };
-  const auto form = static_cast<Form>(b.take_one_of({"A1TR", "A1T0", "ART0", "A0TR", "A0TX", "A0T1"}).value_or(0));
+  const auto form =
+      static_cast<Form>(b.take_one_of({"A1TR", "A1T0", "ART0", "A0TR", "A0TX", "A0T1"}).value_or(0));
   if (form == PendingCopies) return;  // the ARRIVES that follows says it all
   if (form == BytesDone) b.unsupported("completing a transaction by hand");
   set_address(b, 1, Space::Shared);
   const Operand amount = b.emit(Move, U32, b.raw(2));
   b.out().action = Action::MbarrierArrive;
-  b.out().values = {form == Several ? amount : form == Bytes ? zero : one, form == One || form == Several ? zero : amount};
+  b.out().values = {form == Several ? amount
+                    : form == Bytes ? zero
+                                    : one,
+                    form == One || form == Several ? zero : amount};
   if (!b.wanted(0)) return;
   const Slot token = b.scratch();
   b.out().results = {token};
@@ -145,7 +150,8 @@ void arrive_after_copies(Builder& b) {
   b.out().count = static_cast<std::uint32_t>(*counted);
 }
 
-constexpr std::string_view bulk_hints = "MULTICAST ADD MIN MAX INC DEC AND OR XOR F16 BF16 F32 F64 S32 U64 S64 RN FTZ";
+constexpr std::string_view bulk_hints =
+    "MULTICAST ADD MIN MAX INC DEC AND OR XOR F16 BF16 F32 F64 S32 U64 S64 RN FTZ";
 
 constexpr Rule asynchronous_table[] = {
     {"LDGSTS", Pipe::Memory, copy_asynchronously, "E EF EL NA ACCESS CONSTANT LTC64B LTC128B LTC256B"},

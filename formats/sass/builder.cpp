@@ -50,7 +50,8 @@ void Builder::begin(const Statement& statement, Instruction instruction) {
 
 void Builder::finish(std::string_view harmless) {
   for (const std::string_view modifier : modifiers_) {
-    if (harmless != "*" && !lists_word(harmless, modifier)) unsupported(fmt::format("the modifier .{}", modifier));
+    if (harmless != "*" && !lists_word(harmless, modifier))
+      unsupported(fmt::format("the modifier .{}", modifier));
   }
   push(std::move(out_));
 }
@@ -61,9 +62,10 @@ void Builder::push(Instruction instruction) {
 }
 
 void Builder::unsupported(std::string_view what) const {
-  throw UnsupportedSass(context_.program.input_path, 0,
-                        fmt::format("machine code: {} is not known, in {} at 0x{:x}", what,
-                                    quote(fmt::format("{} {}", statement_->name, statement_->operands)), statement_->address));
+  throw UnsupportedSass(
+      context_.program.input_path, 0,
+      fmt::format("machine code: {} is not known, in {} at 0x{:x}", what,
+                  quote(fmt::format("{} {}", statement_->name, statement_->operands)), statement_->address));
 }
 
 void Builder::assume(const std::string& text) {
@@ -89,7 +91,8 @@ std::optional<std::size_t> Builder::take_one_of(std::initializer_list<std::strin
 }
 
 std::optional<Type> Builder::take_type() {
-  const auto found = take_one_of({"U8", "S8", "U16", "S16", "U32", "S32", "U64", "S64", "F16", "BF16", "F32", "F64"});
+  const auto found =
+      take_one_of({"U8", "S8", "U16", "S16", "U32", "S32", "U64", "S64", "F16", "BF16", "F32", "F64"});
   if (!found) return std::nullopt;
   return static_cast<Type>(static_cast<std::size_t>(Type::U8) + *found);
 }
@@ -104,30 +107,39 @@ std::size_t Builder::skip_predicates(std::size_t index) const {
   return index;
 }
 
-void Builder::drop(std::size_t index) { arguments_.erase(arguments_.begin() + (&at(index) - arguments_.data())); }
+void Builder::drop(std::size_t index) {
+  arguments_.erase(arguments_.begin() + (&at(index) - arguments_.data()));
+}
 
 Slot Builder::slot_after(Slot first, unsigned element) const {
   if (first == no_slot) return no_slot;
-  if (element > 0 && (first >= first_predicate_slot || first % register_file_slots + std::uint64_t{element} >= register_file_slots)) {
+  if (element > 0 && (first >= first_predicate_slot ||
+                      first % register_file_slots + std::uint64_t{element} >= register_file_slots)) {
     unsupported("a register past the last");
   }
   return first + element;
 }
 
-Operand Builder::element(Slot first, unsigned element) const { return Operand::of(slot_after(first, element)); }
+Operand Builder::element(Slot first, unsigned element) const {
+  return Operand::of(slot_after(first, element));
+}
 
-Operand Builder::pair(Slot first) { return emit(Opcode::Pack, Type::U64, element(first, 0), element(first, 1)); }
+Operand Builder::pair(Slot first) {
+  return emit(Opcode::Pack, Type::U64, element(first, 0), element(first, 1));
+}
 
 // 32@lo(name), 32@hi((name + 0x10)) or `(name). Return addresses, which name a label too, are never used.
 Operand Builder::relocation(std::string_view text) {
-  if (!text.starts_with("32@") && !text.starts_with('`')) unsupported(fmt::format("the operand {}", quote(text)));
+  if (!text.starts_with("32@") && !text.starts_with('`'))
+    unsupported(fmt::format("the operand {}", quote(text)));
   if (text.find("@srel") != std::string_view::npos) return zero;
   std::string_view inner = text.substr(text.rfind('(') + 1);
   inner = inner.substr(0, inner.find(')'));
   const std::size_t plus = inner.find('+');
   const auto addend = plus == std::string_view::npos ? 0 : to_integer(trim(inner.substr(plus + 1)));
   if (!addend) unsupported(fmt::format("the operand {}", quote(text)));
-  const std::uint64_t address = context_.data.address_of(trim(inner.substr(0, plus))) + static_cast<std::uint64_t>(*addend);
+  const std::uint64_t address =
+      context_.data.address_of(trim(inner.substr(0, plus))) + static_cast<std::uint64_t>(*addend);
   return bits(text.starts_with("32@hi") ? address >> 32 : address & 0xffffffff);
 }
 
@@ -141,17 +153,21 @@ Operand Builder::raw(std::size_t index, Type type) {
         if (wide) registers_read_.push_back({slot_after(argument.slot, 1), argument.reuse});
       }
       return wide ? pair(argument.slot) : Operand::of(argument.slot);
-    case Argument::Kind::Integer: return bits(static_cast<std::uint64_t>(argument.value) & mask_of(wide ? type : Type::U32));
+    case Argument::Kind::Integer:
+      return bits(static_cast<std::uint64_t>(argument.value) & mask_of(wide ? type : Type::U32));
     case Argument::Kind::Real:  // the encoding has the upper half of a double, and tells one NaN from another
       return bits(wide ? statement_->low_bits >> 32 << 32 : statement_->low_bits >> 32);
     case Argument::Kind::Constant:
       if (argument.slot == no_slot && argument.uniform_slot == no_slot && argument.text.empty()) {
-        const auto constant = context_.inputs.constant(argument.bank, argument.value, wide ? Type::U64 : Type::U32);
+        const auto constant =
+            context_.inputs.constant(argument.bank, argument.value, wide ? Type::U64 : Type::U32);
         if (constant) return *constant;
       }
       unsupported("this constant");
-    case Argument::Kind::Text: return relocation(argument.text);
-    default: unsupported("an operand of this kind");
+    case Argument::Kind::Text:
+      return relocation(argument.text);
+    default:
+      unsupported("an operand of this kind");
   }
 }
 
@@ -185,7 +201,9 @@ std::optional<Operand> Builder::shortcut(Opcode code, Type type, Operand a, Oper
   const bool fixed = !a.is_slot() && !b.is_slot();
   const Operand all = bits(mask_of(type));
   switch (code) {
-    case Opcode::Add: case Opcode::Or: case Opcode::Xor:
+    case Opcode::Add:
+    case Opcode::Or:
+    case Opcode::Xor:
       if (a == zero || b == zero) return a == zero ? b : a;
       break;
     case Opcode::And:
@@ -196,13 +214,15 @@ std::optional<Operand> Builder::shortcut(Opcode code, Type type, Operand a, Oper
       if (a == zero || b == zero) return c;
       if (b == one) return emit(Opcode::Add, type, a, c);
       break;
-    case Opcode::Not: case Opcode::Neg:
+    case Opcode::Not:
+    case Opcode::Neg:
       if (fixed) return bits((code == Opcode::Not ? ~a.bits : 0 - a.bits) & all.bits);
       break;
     case Opcode::Pack:
       if (fixed) return bits((a.bits & 0xffffffff) | b.bits << 32);
       break;
-    default: break;
+    default:
+      break;
   }
   return std::nullopt;
 }
@@ -225,10 +245,12 @@ void Builder::set_slot(Slot slot, Operand value) {
 
 void Builder::set(std::size_t index, Operand value, Type type) {
   const Argument& target = at(index);
-  if (target.kind != Argument::Kind::Register && target.kind != Argument::Kind::Predicate) unsupported("this result");
+  if (target.kind != Argument::Kind::Register && target.kind != Argument::Kind::Predicate)
+    unsupported("this result");
   if (bits_of(type) < 64 || target.slot == no_slot) return set_slot(target.slot, value);
   out_.operations.push_back({Opcode::Move, Type::U64, target.slot, value});
-  out_.operations.push_back({Opcode::ShiftRight, Type::U64, slot_after(target.slot, 1), Operand::of(target.slot), bits(32)});
+  out_.operations.push_back(
+      {Opcode::ShiftRight, Type::U64, slot_after(target.slot, 1), Operand::of(target.slot), bits(32)});
 }
 
 void Builder::set_unknown(std::size_t index, unsigned registers) {
@@ -247,7 +269,8 @@ Operand Builder::take_guard() {
 
 void Builder::restrict_to(Operand condition) {
   if (!out_.operations.empty()) {
-    Instruction before{.name = out_.name, .source = out_.source, .input_line = out_.input_line, .issued = false};
+    Instruction before{
+        .name = out_.name, .source = out_.source, .input_line = out_.input_line, .issued = false};
     before.operations.swap(out_.operations);
     push(std::move(before));
   }

@@ -1,5 +1,5 @@
-// Turns one statement at a time into Instructions. An opcode's rule reads the statement's modifiers and arguments
-// here, by position, and says what they mean.
+// Turns one statement at a time into Instructions. An opcode's rule reads the statement's modifiers and
+// arguments here, by position, and says what they mean.
 #pragma once
 
 #include <initializer_list>
@@ -47,7 +47,8 @@ class Builder {
   Builder(Context& context, const Section& section) : context_(context), section_(section) {}
 
   void begin(const Statement& statement, Instruction instruction);
-  // Throws UnsupportedSass if a modifier is left that is not among the blank-separated `harmless` ones ("*": any).
+  // Throws UnsupportedSass if a modifier is left that is not among the blank-separated `harmless` ones ("*":
+  // any).
   void finish(std::string_view harmless);
   [[noreturn]] void unsupported(std::string_view what) const;
   void assume(const std::string& text);
@@ -65,7 +66,9 @@ class Builder {
   // Arguments.
   [[nodiscard]] std::size_t count() const { return arguments_.size(); }
   [[nodiscard]] const Argument& at(std::size_t index) const;
-  [[nodiscard]] bool is(std::size_t index, Argument::Kind kind) const { return index < count() && at(index).kind == kind; }
+  [[nodiscard]] bool is(std::size_t index, Argument::Kind kind) const {
+    return index < count() && at(index).kind == kind;
+  }
   [[nodiscard]] std::size_t skip_predicates(std::size_t index) const;
   void drop(std::size_t index);
   [[nodiscard]] Slot slot_after(Slot first, unsigned element) const;
@@ -82,7 +85,9 @@ class Builder {
   // Operations, into scratch slots. Trivial ones, such as adding 0, give an operand back instead.
   Operand emit(Opcode code, Type type, Operand a = {}, Operand b = {}, Operand c = {}, unsigned mode = 0);
   Operand convert(Type to, Type from, Operand a, Rounding rounding = Rounding::Nearest);
-  Operand compare(Type type, unsigned relation, Operand a, Operand b) { return emit(Opcode::Compare, type, a, b, {}, relation); }
+  Operand compare(Type type, unsigned relation, Operand a, Operand b) {
+    return emit(Opcode::Compare, type, a, b, {}, relation);
+  }
   Slot scratch();
 
   // Results. Compute them all before setting the first, which may be a source too.

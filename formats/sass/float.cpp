@@ -15,7 +15,8 @@ constexpr Operand single(float value) { return bits(std::bit_cast<std::uint32_t>
 Type precision_of(const Builder& b) { return b.statement().name.starts_with('D') ? F64 : F32; }
 
 Rounding take_rounding(Builder& b) {
-  return static_cast<Rounding>(b.take_one_of({"RN", "RZ", "RM", "RP", "ROUND", "TRUNC", "FLOOR", "CEIL"}).value_or(0) % 4);
+  return static_cast<Rounding>(
+      b.take_one_of({"RN", "RZ", "RM", "RP", "ROUND", "TRUNC", "FLOOR", "CEIL"}).value_or(0) % 4);
 }
 
 template <Opcode code>
@@ -25,11 +26,13 @@ void float_arithmetic(Builder& b) {
   Operand x = b.value(1, type);
   const Operand y = b.value(2, type), z = code == MulAdd ? b.value(3, type) : zero;
   constexpr float scales[] = {0.125F, 0.25F, 0.5F, 2, 4, 8};
-  if (const auto scale = b.take_one_of({"D8", "D4", "D2", "M2", "M4", "M8"})) x = b.emit(Mul, F32, x, single(scales[*scale]));
+  if (const auto scale = b.take_one_of({"D8", "D4", "D2", "M2", "M4", "M8"}))
+    x = b.emit(Mul, F32, x, single(scales[*scale]));
   Operand result;
   if (type == F32 && rounding != Rounding::Nearest) {
     const auto wide = [&](Operand narrow) { return b.convert(F64, F32, narrow); };
-    result = b.convert(F32, F64, b.emit(code, F64, wide(x), wide(y), code == MulAdd ? wide(z) : zero), rounding);
+    result =
+        b.convert(F32, F64, b.emit(code, F64, wide(x), wide(y), code == MulAdd ? wide(z) : zero), rounding);
   } else {
     result = b.emit(code, type, x, y, z);
   }
@@ -94,12 +97,14 @@ void special_function(Builder& b) {
   const Type type = b.take_type().value_or(F32);
   Operand x = narrow_source(b, 1, type);
   // The unit takes angles in turns.
-  if (codes[*which] == Sin || codes[*which] == Cos) x = b.emit(Mul, F32, x, single(2 * std::numbers::pi_v<float>));
+  if (codes[*which] == Sin || codes[*which] == Cos)
+    x = b.emit(Mul, F32, x, single(2 * std::numbers::pi_v<float>));
   b.set(0, b.emit(codes[*which], type, x));
 }
 
 void set_converted(Builder& b, Type to, Type from) {
-  if (b.out().pipe == Pipe::Convert && (bits_of(to) == 64 || bits_of(from) == 64)) b.out().pipe = Pipe::Convert64;
+  if (b.out().pipe == Pipe::Convert && (bits_of(to) == 64 || bits_of(from) == 64))
+    b.out().pipe = Pipe::Convert64;
   Operand result = b.convert(to, from, narrow_source(b, 1, from), take_rounding(b));
   if (is_signed(to) && bits_of(to) < 32) result = b.convert(S32, to, result);
   b.set(0, result, to);
@@ -121,7 +126,8 @@ void convert_float(Builder& b) {
 void round_float(Builder& b) {
   const Type type = b.take_type().value_or(F32);
   if (type == F64) b.out().pipe = Pipe::Convert64;
-  b.set(0, b.emit(Round, type, narrow_source(b, 1, type), {}, {}, static_cast<unsigned>(take_rounding(b))), type);
+  b.set(0, b.emit(Round, type, narrow_source(b, 1, type), {}, {}, static_cast<unsigned>(take_rounding(b))),
+        type);
 }
 
 // F2FP packs two singles, the first on top. Formats of 8 bits and fewer hold only data, and are not computed.

@@ -23,11 +23,14 @@ std::string_view label_of(const Builder& b, std::size_t index) {
 
 std::size_t statement_at(const Builder& b, std::string_view label) {
   const auto found = b.section().labels.find(label);
-  if (found == b.section().labels.end() || found->second >= b.section().statements.size()) b.unsupported("this label");
+  if (found == b.section().labels.end() || found->second >= b.section().statements.size())
+    b.unsupported("this label");
   return found->second;
 }
 
-std::size_t position_of(const Builder& b) { return static_cast<std::size_t>(&b.statement() - b.section().statements.data()); }
+std::size_t position_of(const Builder& b) {
+  return static_cast<std::size_t>(&b.statement() - b.section().statements.data());
+}
 
 // Call last: the instruction must be the next to join the program.
 void jump(Builder& b, Action action, const Section& section, std::size_t statement) {
@@ -49,7 +52,8 @@ void branch(Builder& b) {
   take_condition(b);
   if (const auto vote = b.take_one_of({"ANY", "ALL"})) {
     const Operand guard = b.take_guard();
-    const Operand some = b.emit(Min, U32, b.emit(Ballot, U32, *vote == 0 ? guard : b.emit(Not, Pred, guard)), one);
+    const Operand some =
+        b.emit(Min, U32, b.emit(Ballot, U32, *vote == 0 ? guard : b.emit(Not, Pred, guard)), one);
     b.restrict_to(*vote == 0 ? some : b.emit(Not, Pred, some));
   }
   jump(b, Action::Branch, b.section(), statement_at(b, label_of(b, b.count() - 1)));
@@ -59,11 +63,18 @@ void branch(Builder& b) {
 void test_target(Builder& b, Slot target, Type type, std::uint64_t address, unsigned relation) {
   b.follow();
   b.take_guard();
-  b.out().operations = {{Compare, type, target_test_slot, Operand::of(target), bits(address), {}, static_cast<std::uint8_t>(relation)}};
+  b.out().operations = {{Compare,
+                         type,
+                         target_test_slot,
+                         Operand::of(target),
+                         bits(address),
+                         {},
+                         static_cast<std::uint8_t>(relation)}};
   b.restrict_to(Operand::of(target_test_slot));
 }
 
-// The issued part of an indirect jump: lanes without the guard go on, and the others keep their target in a slot.
+// The issued part of an indirect jump: lanes without the guard go on, and the others keep their target in a
+// slot.
 Slot start_indirect(Builder& b, std::size_t index, Type type) {
   if (b.out().guard != no_slot) {
     b.out().guard_negated = !b.out().guard_negated;
@@ -82,12 +93,14 @@ void branch_indexed(Builder& b) {
   list.remove_prefix(list.find(marker) + marker.size());
   const std::vector<std::string_view> labels = split(list.substr(0, list.find('"')), ',');
   const std::size_t index = take_condition(b);
-  const std::uint64_t base = b.statement().address + instruction_bytes + (index + 1 < b.count() ? b.raw(index + 1).bits : 0);
+  const std::uint64_t base =
+      b.statement().address + instruction_bytes + (index + 1 < b.count() ? b.raw(index + 1).bits : 0);
   const Slot target = start_indirect(b, index, U32);
   for (const std::string_view& label : labels) {
     const std::size_t statement = statement_at(b, trim(label));
     if (&label != &labels.back()) {
-      test_target(b, target, U32, static_cast<std::uint32_t>(b.section().statements[statement].address - base), Equal);
+      test_target(b, target, U32,
+                  static_cast<std::uint32_t>(b.section().statements[statement].address - base), Equal);
     } else {
       b.follow();
       b.take_guard();
@@ -105,18 +118,21 @@ std::span<const Statement> call_setup(const Builder& b) {
 bool sets_return_address(const Builder& b) {
   const std::string address = fmt::format(", 0x{:x}", b.statement().address + instruction_bytes);
   return std::ranges::any_of(call_setup(b), [&](const Statement& earlier) {
-    return earlier.opcode() == "LEPC" || (earlier.name.find("MOV") != std::string_view::npos && earlier.operands.ends_with(address));
+    return earlier.opcode() == "LEPC" ||
+           (earlier.name.find("MOV") != std::string_view::npos && earlier.operands.ends_with(address));
   });
 }
 
-// The driver's functions are called through a table in a constant bank: MOV i, offset; LDC.64 a, c[bank][i]; CALL a.
+// The driver's functions are called through a table in a constant bank: MOV i, offset; LDC.64 a, c[bank][i];
+// CALL a.
 std::string_view function_from_table(Builder& b, Slot wanted) {
   std::optional<Argument> entry;
   std::vector<Argument> arguments;
   const std::span<const Statement> setup = call_setup(b);
   for (auto earlier = setup.rbegin(); earlier != setup.rend() && wanted != no_slot; ++earlier) {
     parse_arguments(earlier->operands, arguments);
-    if (arguments.size() < 2 || arguments[0].kind != Argument::Kind::Register || arguments[0].slot != wanted) continue;
+    if (arguments.size() < 2 || arguments[0].kind != Argument::Kind::Register || arguments[0].slot != wanted)
+      continue;
     const Argument& source = arguments.back();
     if (!entry && source.kind == Argument::Kind::Constant) {
       entry = source;
@@ -135,7 +151,8 @@ std::string_view function_from_table(Builder& b, Slot wanted) {
 
 void call_by_name(Builder& b, std::string_view name) {
   const Listing& listing = b.context().listing;
-  if (const auto found = listing.find(name); found != listing.end()) return jump(b, Action::Call, found->second, 0);
+  if (const auto found = listing.find(name); found != listing.end())
+    return jump(b, Action::Call, found->second, 0);
   if (name == "__assertfail") {
     b.out().action = Action::Trap;
   } else if (name == "vprintf" || name == "malloc" || name == "free") {
@@ -163,7 +180,8 @@ void call_indirectly(Builder& b, std::size_t index, bool relative) {
   };
   if (relative) {
     for (const auto& [label, statement] : b.section().labels) {
-      if (label.starts_with('$')) try_function(b.section().statements[statement_at(b, label)].address, b.section(), statement);
+      if (label.starts_with('$'))
+        try_function(b.section().statements[statement_at(b, label)].address, b.section(), statement);
     }
   }
   for (const CubinFunction* function : context.functions) {

@@ -41,16 +41,21 @@ Halves halves_of(Builder& b, std::size_t index, Type type) {
   return halves;
 }
 
-void set_halves(Builder& b, const Halves& halves) { b.set(0, b.emit(ShiftAdd, U32, halves[1], halves[0], {}, 16)); }
+void set_halves(Builder& b, const Halves& halves) {
+  b.set(0, b.emit(ShiftAdd, U32, halves[1], halves[0], {}, 16));
+}
 
 template <Opcode code>
 void half_arithmetic(Builder& b) {
   const Type type = prepare_halves(b);
-  const auto is_zero = [&](std::size_t index) { return b.is(index, Argument::Kind::Register) && !b.wanted(index); };
+  const auto is_zero = [&](std::size_t index) {
+    return b.is(index, Argument::Kind::Register) && !b.wanted(index);
+  };
   // -0 * 0 + c is how ptxas loads a constant when the other pipes are busy.
   if (code == MulAdd && is_zero(1) && is_zero(2) && b.is(3, Argument::Kind::Real)) return b.set(0, b.raw(3));
   const bool widens = b.take("F32"), saturates = b.take("SAT"), rectifies = b.take("RELU") || saturates;
-  const Halves x = halves_of(b, 1, type), y = halves_of(b, 2, type), z = code == MulAdd ? halves_of(b, 3, type) : Halves{};
+  const Halves x = halves_of(b, 1, type), y = halves_of(b, 2, type),
+               z = code == MulAdd ? halves_of(b, 3, type) : Halves{};
   Halves result;
   for (std::size_t half = 0; half < 2; ++half) {
     result[half] = b.emit(code, type, x[half], y[half], z[half]);

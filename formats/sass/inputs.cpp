@@ -7,9 +7,24 @@ namespace warpwise::sass {
 namespace {
 
 enum class DriverField : std::uint8_t {
-  BlockSize, GridSize, ClusterSize, ClusterSizeReciprocal, ClusterCount, BlocksPerCluster, InCluster,
-  SharedWindow, LocalWindow, ConstantWindow, ParameterWindow, BankZeroWindow, WorkspaceHighFirst,
-  StackTop, DynamicShared, ReservedShared, SmCount, CachePolicy,
+  BlockSize,
+  GridSize,
+  ClusterSize,
+  ClusterSizeReciprocal,
+  ClusterCount,
+  BlocksPerCluster,
+  InCluster,
+  SharedWindow,
+  LocalWindow,
+  ConstantWindow,
+  ParameterWindow,
+  BankZeroWindow,
+  WorkspaceHighFirst,
+  StackTop,
+  DynamicShared,
+  ReservedShared,
+  SmCount,
+  CachePolicy,
 };
 
 struct DriverEntry {
@@ -57,7 +72,9 @@ std::optional<DriverWord> find_driver_word(std::uint32_t architecture, std::int6
 }
 
 constexpr Operand fixed(std::uint64_t bits) { return Operand::constant(bits); }
-constexpr Operand half_of(std::uint64_t bits, unsigned index) { return fixed(bits >> (32 * index) & 0xffffffff); }
+constexpr Operand half_of(std::uint64_t bits, unsigned index) {
+  return fixed(bits >> (32 * index) & 0xffffffff);
+}
 
 }  // namespace
 
@@ -67,7 +84,8 @@ Inputs::Inputs(const Cubin& cubin, const CubinFunction& kernel, ModuleData& data
       parameter_base_(kernel.parameter_base),
       static_shared_bytes_(kernel.static_shared_bytes) {
   // A kernel without parameters does not say where they would start.
-  if (parameter_base_ == 0) parameter_base_ = architecture_ < 90 ? 0x160 : architecture_ < 100 ? 0x210 : 0x380;
+  if (parameter_base_ == 0)
+    parameter_base_ = architecture_ < 90 ? 0x160 : architecture_ < 100 ? 0x210 : 0x380;
 }
 
 Operand Inputs::once(Opcode code, Type type, Operand a, Operand b, Operand c, std::uint8_t mode) {
@@ -78,18 +96,21 @@ Operand Inputs::once(Opcode code, Type type, Operand a, Operand b, Operand c, st
 }
 
 Operand Inputs::special(SpecialValue first, unsigned axis) {
-  return once(Opcode::Special, Type::U32, {}, {}, {}, static_cast<std::uint8_t>(static_cast<unsigned>(first) + axis));
+  return once(Opcode::Special, Type::U32, {}, {}, {},
+              static_cast<std::uint8_t>(static_cast<unsigned>(first) + axis));
 }
 
 Operand Inputs::lanes_below() {
-  return once(Opcode::Sub, Type::U32, once(Opcode::ShiftLeft, Type::U32, fixed(1), special(SpecialValue::Lane)), fixed(1));
+  return once(Opcode::Sub, Type::U32,
+              once(Opcode::ShiftLeft, Type::U32, fixed(1), special(SpecialValue::Lane)), fixed(1));
 }
 
 Operand Inputs::cluster_rank() {
   Operand rank;
   for (unsigned axis = 3; axis-- > 0;) {
     const Operand size = special(SpecialValue::ClusterSizeX, axis);
-    rank = once(Opcode::MulAdd, Type::U32, rank, size, once(Opcode::Rem, Type::U32, special(SpecialValue::BlockX, axis), size));
+    rank = once(Opcode::MulAdd, Type::U32, rank, size,
+                once(Opcode::Rem, Type::U32, special(SpecialValue::BlockX, axis), size));
   }
   return rank;
 }
@@ -103,28 +124,44 @@ Operand Inputs::driver_word(std::int64_t offset) {
     return once(Opcode::Mul, Type::U32, once(Opcode::Mul, Type::U32, cluster(0), cluster(1)), cluster(2));
   };
   switch (word->field) {
-    case DriverField::BlockSize: return special(SpecialValue::BlockSizeX, index);
-    case DriverField::GridSize: return special(SpecialValue::GridSizeX, index);
-    case DriverField::ClusterSize: return cluster(index);
-    case DriverField::ClusterCount: return once(Opcode::Div, Type::U32, special(SpecialValue::GridSizeX, index), cluster(index));
+    case DriverField::BlockSize:
+      return special(SpecialValue::BlockSizeX, index);
+    case DriverField::GridSize:
+      return special(SpecialValue::GridSizeX, index);
+    case DriverField::ClusterSize:
+      return cluster(index);
+    case DriverField::ClusterCount:
+      return once(Opcode::Div, Type::U32, special(SpecialValue::GridSizeX, index), cluster(index));
     case DriverField::ClusterSizeReciprocal: {
       // One step up, so that a block's index times this never rounds below a whole number.
       const Operand size = once(Opcode::Convert, Type::F32, cluster(index));
       return once(Opcode::Add, Type::U32, once(Opcode::Reciprocal, Type::F32, size), fixed(1));
     }
-    case DriverField::BlocksPerCluster: return blocks_per_cluster();
-    case DriverField::InCluster: return once(Opcode::Compare, Type::U32, blocks_per_cluster(), fixed(1), {}, Greater);
-    case DriverField::SharedWindow: return half_of(shared_window, index);
-    case DriverField::LocalWindow: return half_of(local_window, index);
-    case DriverField::ConstantWindow: return half_of(constant_window, index);
-    case DriverField::ParameterWindow: return half_of(parameter_window, index);
-    case DriverField::BankZeroWindow: return half_of(parameter_window - parameter_base_, index);
-    case DriverField::WorkspaceHighFirst: return half_of(data_.driver_workspace(), 1 - index);
-    case DriverField::StackTop: return fixed(stack_top);
-    case DriverField::DynamicShared: return special(SpecialValue::DynamicSharedBytes);
-    case DriverField::SmCount: return special(SpecialValue::SmCount);
+    case DriverField::BlocksPerCluster:
+      return blocks_per_cluster();
+    case DriverField::InCluster:
+      return once(Opcode::Compare, Type::U32, blocks_per_cluster(), fixed(1), {}, Greater);
+    case DriverField::SharedWindow:
+      return half_of(shared_window, index);
+    case DriverField::LocalWindow:
+      return half_of(local_window, index);
+    case DriverField::ConstantWindow:
+      return half_of(constant_window, index);
+    case DriverField::ParameterWindow:
+      return half_of(parameter_window, index);
+    case DriverField::BankZeroWindow:
+      return half_of(parameter_window - parameter_base_, index);
+    case DriverField::WorkspaceHighFirst:
+      return half_of(data_.driver_workspace(), 1 - index);
+    case DriverField::StackTop:
+      return fixed(stack_top);
+    case DriverField::DynamicShared:
+      return special(SpecialValue::DynamicSharedBytes);
+    case DriverField::SmCount:
+      return special(SpecialValue::SmCount);
     case DriverField::ReservedShared:  // only ever taken from SR_SMEMSZ, which leaves it out too
-    case DriverField::CachePolicy: break;
+    case DriverField::CachePolicy:
+      break;
   }
   return {};
 }
@@ -136,11 +173,13 @@ std::optional<Operand> Inputs::constant(std::uint32_t bank, std::int64_t offset,
     if (!start || offset < 0) return std::nullopt;
     return once(Opcode::Constant, type, fixed(*start + static_cast<std::uint64_t>(offset)));
   }
-  if (offset >= parameter_base_) return once(Opcode::Parameter, type, fixed(static_cast<std::uint64_t>(offset - parameter_base_)));
+  if (offset >= parameter_base_)
+    return once(Opcode::Parameter, type, fixed(static_cast<std::uint64_t>(offset - parameter_base_)));
   const Operand word = driver_word(offset);
   if (bits_of(type) == 64) return once(Opcode::Pack, Type::U64, word, driver_word(offset + 4));
   if (bits_of(type) == 32) return word;
-  return once(Opcode::Extract, Type::U32, word, fixed(static_cast<std::uint64_t>(offset & 3) * 8), fixed(bits_of(type)));
+  return once(Opcode::Extract, Type::U32, word, fixed(static_cast<std::uint64_t>(offset & 3) * 8),
+              fixed(bits_of(type)));
 }
 
 bool Inputs::ignores_index(std::uint32_t bank, std::int64_t offset) const {
@@ -162,7 +201,9 @@ std::optional<Operand> Inputs::special_register(std::string_view name) {
   if (name == "SR_GTMASK") return once(Opcode::Not, Type::U32, lanes_up_to());
   if (name == "SR_VIRTUALSMID") return special(SpecialValue::Sm);
   if (name == "SR_VIRTID") return once(Opcode::ShiftLeft, Type::U32, special(SpecialValue::Warp), fixed(8));
-  if (name == "SR_SMEMSZ") return once(Opcode::Add, Type::U32, special(SpecialValue::DynamicSharedBytes), fixed(static_shared_bytes_));
+  if (name == "SR_SMEMSZ")
+    return once(Opcode::Add, Type::U32, special(SpecialValue::DynamicSharedBytes),
+                fixed(static_shared_bytes_));
   if (name == "SR_SWINHI") return half_of(shared_window, 1);
   if (name == "SRZ" || name == "SR_CgaSize" || name == "SR_LMEMHIOFF") return Operand{};
   return std::nullopt;

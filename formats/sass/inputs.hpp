@@ -1,5 +1,6 @@
-// What a warp is given when it starts: special registers, and the constants at fixed addresses. Bank 0 holds the
-// parameters and, below them, what the driver says about the launch. Each input is read once, into a slot of its own.
+// What a warp is given when it starts: special registers, and the constants at fixed addresses. Bank 0 holds
+// the parameters and, below them, what the driver says about the launch. Each input is read once, into a slot
+// of its own.
 #pragma once
 
 #include <cstdint>
@@ -38,7 +39,8 @@ class Inputs {
   Operand cluster_rank();
   Operand driver_word(std::int64_t offset);
 
-  using Key = std::tuple<Opcode, Type, std::uint8_t, Slot, std::uint64_t, Slot, std::uint64_t, Slot, std::uint64_t>;
+  using Key =
+      std::tuple<Opcode, Type, std::uint8_t, Slot, std::uint64_t, Slot, std::uint64_t, Slot, std::uint64_t>;
   ModuleData& data_;
   std::uint32_t architecture_, parameter_base_, static_shared_bytes_;
   std::vector<Operation> operations_;

@@ -1,4 +1,5 @@
-// Integer arithmetic. Carries come from 64-bit sums, never from comparisons, which would look like loop bounds.
+// Integer arithmetic. Carries come from 64-bit sums, never from comparisons, which would look like loop
+// bounds.
 #include "formats/sass/rules.hpp"
 
 namespace warpwise::sass {
@@ -49,13 +50,15 @@ class Sum {
     total_ = bits(fixed_);
     for (const Operand& term : terms_) total_ = b_.emit(MulWideAdd, U32, term, one, total_);
     const bool both = first_source_ == 3 && b_.wanted(1) && b_.wanted(2);
-    const Operand carry = b_.emit(ShiftRight, U64, total_, bits(32));  // 0 to 2: readers add up both predicates
+    const Operand carry =
+        b_.emit(ShiftRight, U64, total_, bits(32));  // 0 to 2: readers add up both predicates
     if (both) {
       const Operand first = b_.emit(Min, U32, carry, one), second = b_.emit(ShiftRight, U32, carry, one);
       b_.set(1, first);
       b_.set(2, second);
     } else {
-      b_.set(b_.wanted(1) ? 1 : 2, terms_.size() + (fixed_ != 0 ? 1 : 0) > 2 ? b_.emit(Min, U32, carry, one) : carry);
+      b_.set(b_.wanted(1) ? 1 : 2,
+             terms_.size() + (fixed_ != 0 ? 1 : 0) > 2 ? b_.emit(Min, U32, carry, one) : carry);
     }
     // The carry must not stay above the register's bits, where a loop counter would seem to jump.
     b_.set(0, b_.emit(Move, U32, total_));
@@ -137,7 +140,8 @@ void integer_extreme(Builder& b) {
   if (skips_packed(b)) return;
   const Type type = take_integer_type(b);
   const std::size_t a = b.skip_predicates(1);
-  const bool adds = b.statement().opcode().ends_with("ADDMNMX"), three = adds || b.statement().opcode().ends_with('3');
+  const bool adds = b.statement().opcode().ends_with("ADDMNMX"),
+             three = adds || b.statement().opcode().ends_with('3');
   const Operand x = b.value(a, type), y = b.value(a + 1, type), minimum = b.truth(a + (three ? 3 : 2));
   Operand result = adds ? b.emit(Add, type, x, y) : extreme(b, type, x, y, minimum);
   if (three) result = extreme(b, type, result, b.value(a + 2, type), minimum);
@@ -153,10 +157,12 @@ void integer_compare(Builder& b) {
   // The upper words of a 64-bit comparison: where they are equal, the lower words' outcome decides.
   const Operand lower = b.truth(5);
   if (relation == Equal || relation == (Less | Greater)) {
-    return set_predicates(b, b.emit(relation == Equal ? And : Or, Pred, b.compare(type, relation, x, y), lower), 4);
+    return set_predicates(
+        b, b.emit(relation == Equal ? And : Or, Pred, b.compare(type, relation, x, y), lower), 4);
   }
   const Operand with_equal = b.compare(type, relation | Equal, x, y);
-  set_predicates(b, b.emit(Select, Pred, with_equal, b.compare(type, relation & ~unsigned{Equal}, x, y), lower), 4);
+  set_predicates(
+      b, b.emit(Select, Pred, with_equal, b.compare(type, relation & ~unsigned{Equal}, x, y), lower), 4);
 }
 
 void integer_absolute(Builder& b) { b.set(0, b.emit(Abs, S32, b.value(1))); }
@@ -165,7 +171,8 @@ void absolute_difference(Builder& b) {
   const Type type = take_integer_type(b);
   const std::size_t a = b.skip_predicates(1);
   const Operand x = b.value(a), y = b.value(a + 1);
-  b.set(0, b.emit(Add, U32, b.emit(Sub, U32, b.emit(Max, type, x, y), b.emit(Min, type, x, y)), b.value(a + 2)));
+  b.set(0,
+        b.emit(Add, U32, b.emit(Sub, U32, b.emit(Max, type, x, y), b.emit(Min, type, x, y)), b.value(a + 2)));
 }
 
 // IDP.4A adds four products of bytes to c, and IDP.2A two products of a half and a byte.
@@ -177,7 +184,8 @@ void dot_product(Builder& b) {
   Operand total = b.value(3);
   for (std::uint64_t term = 0; term < terms; ++term) {
     const Operand factor = b.emit(Extract, left, x, bits(term * width), bits(width));
-    total = b.emit(MulAdd, U32, factor, b.emit(Extract, right, y, bits(8 * (first_byte + term)), bits(8)), total);
+    total =
+        b.emit(MulAdd, U32, factor, b.emit(Extract, right, y, bits(8 * (first_byte + term)), bits(8)), total);
   }
   b.set(0, total);
 }

@@ -57,12 +57,14 @@ class ListingParser {
     next_ = {};
   }
 
-  // Frames come innermost first: `//## File "a.h", line 3 inlined at "b.cu", line 9`, then `//## File "b.cu", line 9`.
+  // Frames come innermost first: `//## File "a.h", line 3 inlined at "b.cu", line 9`, then `//## File "b.cu",
+  // line 9`.
   void read_frame(std::string_view line) {
     cut(line, '"');
     const std::string_view file = cut(line, '"');
     constexpr std::string_view before_number = ", line ";
-    if (line.starts_with(before_number)) frames_.push_back({file, number<std::uint32_t>(line.substr(before_number.size()), 10)});
+    if (line.starts_with(before_number))
+      frames_.push_back({file, number<std::uint32_t>(line.substr(before_number.size()), 10)});
   }
 
   void choose_frame() {
@@ -111,7 +113,8 @@ class ListingParser {
   }
 
   [[noreturn]] void fail() const {
-    throw InputError(name_, 0, "line " + std::to_string(line_number_) + " of nvdisasm's listing is cut short or damaged");
+    throw InputError(
+        name_, 0, "line " + std::to_string(line_number_) + " of nvdisasm's listing is cut short or damaged");
   }
 
   std::string_view rest_, name_;
@@ -124,6 +127,8 @@ class ListingParser {
 
 }  // namespace
 
-Listing parse_listing(std::string_view text, std::string_view name) { return ListingParser(text, name).parse(); }
+Listing parse_listing(std::string_view text, std::string_view name) {
+  return ListingParser(text, name).parse();
+}
 
 }  // namespace warpwise::sass

@@ -30,7 +30,7 @@ struct Statement {
 struct Section {
   std::vector<Statement> statements;
   std::map<std::string_view, std::size_t> labels;  // the statement that follows each
-  std::vector<std::size_t> commits;  // the statements that close a group of asynchronous copies
+  std::vector<std::size_t> commits;                // the statements that close a group of asynchronous copies
 };
 
 // By the function's symbol.

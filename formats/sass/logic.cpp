@@ -25,10 +25,14 @@ void select_value(Builder& b) {
 // The executor knows that 0 AND anything is 0, even unknown data, but cannot see that in a table.
 Operand bitwise(Builder& b, Operand x, Operand y, Operand z, unsigned table) {
   switch (table) {
-    case 0xc0: return b.emit(And, U32, x, y);
-    case 0xfc: return b.emit(Or, U32, x, y);
-    case 0x3c: return b.emit(Xor, U32, x, y);
-    default: return b.emit(Logic3, U32, x, y, z, table);
+    case 0xc0:
+      return b.emit(And, U32, x, y);
+    case 0xfc:
+      return b.emit(Or, U32, x, y);
+    case 0x3c:
+      return b.emit(Xor, U32, x, y);
+    default:
+      return b.emit(Logic3, U32, x, y, z, table);
   }
 }
 
@@ -37,7 +41,8 @@ void logic_table(Builder& b) {
   const std::size_t d = b.skip_predicates(0);
   const Operand result = bitwise(b, b.value(d + 1), b.value(d + 2), b.value(d + 3), b.raw(d + 4).bits & 0xff);
   const Opcode combination = b.take("PAND") ? And : Or;
-  if (d > 0 && b.wanted(0)) b.set(0, b.emit(combination, Pred, b.compare(U32, Less | Greater, result, zero), b.truth(d + 5)));
+  if (d > 0 && b.wanted(0))
+    b.set(0, b.emit(combination, Pred, b.compare(U32, Less | Greater, result, zero), b.truth(d + 5)));
   b.set(d, result);
 }
 
@@ -46,7 +51,8 @@ Operand predicate_table(Builder& b, const std::array<Operand, 3>& inputs, unsign
   constexpr std::array<unsigned, 3> rows_where_true = {0xf0, 0xcc, 0xaa};
   unsigned possible = 0xff;
   for (std::size_t input = 0; input < 3; ++input) {
-    if (!inputs[input].is_slot()) possible &= inputs[input] == one ? rows_where_true[input] : ~rows_where_true[input];
+    if (!inputs[input].is_slot())
+      possible &= inputs[input] == one ? rows_where_true[input] : ~rows_where_true[input];
   }
   for (const bool wanted : {true, false}) {
     const unsigned rows = (wanted ? table : ~table) & possible;
@@ -55,7 +61,8 @@ Operand predicate_table(Builder& b, const std::array<Operand, 3>& inputs, unsign
     Operand result = wanted ? one : zero;
     for (std::size_t input = 0; input < 3; ++input) {
       const bool plain = ((rows & rows_where_true[input]) != 0) == wanted;
-      result = b.emit(wanted ? And : Or, Pred, result, plain ? inputs[input] : b.emit(Not, Pred, inputs[input]));
+      result =
+          b.emit(wanted ? And : Or, Pred, result, plain ? inputs[input] : b.emit(Not, Pred, inputs[input]));
     }
     return result;
   }
@@ -81,7 +88,8 @@ void funnel_shift(Builder& b) {
   if (b.take("W")) amount = b.emit(And, U32, amount, bits(bits_of(type) - 1));
   if (left && !upper) return b.set(0, b.emit(ShiftLeft, U32, low, amount));
   if (!left && upper) return b.set(0, b.emit(ShiftRight, is_signed(type) ? S32 : U32, high, amount));
-  if (bits_of(type) == 32 && (amount.is_slot() || amount.bits > 32)) amount = b.emit(Min, U32, amount, bits(32));
+  if (bits_of(type) == 32 && (amount.is_slot() || amount.bits > 32))
+    amount = b.emit(Min, U32, amount, bits(32));
   const Operand whole = b.emit(Pack, U64, low, high);
   if (left) return b.set(0, b.emit(ShiftRight, U64, b.emit(ShiftLeft, U64, whole, amount), bits(32)));
   b.set(0, b.emit(Move, U32, b.emit(ShiftRight, is_signed(type) ? S64 : U64, whole, amount)));
@@ -117,7 +125,8 @@ void bit_mask(Builder& b) {
   b.set(0, b.emit(ShiftLeft, U32, ones, bit_count_argument(b, 1, wraps)));
 }
 
-// The place of the highest bit that differs from the sign, or with .SH the shift that brings it to the top; -1 if none.
+// The place of the highest bit that differs from the sign, or with .SH the shift that brings it to the top;
+// -1 if none.
 void find_leading_one(Builder& b) {
   const std::size_t source = b.skip_predicates(1);
   Operand x = b.value(source);
@@ -147,7 +156,8 @@ void predicates_to_register(Builder& b) {
   Operand result = b.count() > 2 ? b.value(2) : zero;
   for (Slot bit = 0; bit < predicate_file_slots; ++bit) {
     if ((mask >> bit & 1) == 0) continue;
-    result = b.emit(Insert, U32, result, Operand::of(predicate_file(b, 1) + bit), bits(0x100 + 8 * byte + bit));
+    result =
+        b.emit(Insert, U32, result, Operand::of(predicate_file(b, 1) + bit), bits(0x100 + 8 * byte + bit));
   }
   b.set(0, result);
 }
@@ -157,7 +167,8 @@ void register_to_predicates(Builder& b) {
   const std::uint64_t byte = suffix.size() == 2 ? suffix[1] & 3U : 0, mask = fixed_mask(b, 2);
   const Operand source = b.value(1);
   for (Slot bit = 0; bit < predicate_file_slots; ++bit) {
-    if ((mask >> bit & 1) != 0) b.set_slot(predicate_file(b, 0) + bit, b.emit(Extract, U32, source, bits(8 * byte + bit), one));
+    if ((mask >> bit & 1) != 0)
+      b.set_slot(predicate_file(b, 0) + bit, b.emit(Extract, U32, source, bits(8 * byte + bit), one));
   }
 }
 

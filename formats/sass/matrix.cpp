@@ -26,18 +26,20 @@ MatrixShape shape_of(const Builder& b) {
       shape = {text[0] == '1' ? 16U : 8U, 8, 0};
       read(shape.m == 16 ? 3 : 2, shape.k);
     }
-    if (std::min({shape.m, shape.n, shape.k}) > 0 && std::max({shape.m, shape.n, shape.k}) <= 256) return shape;
+    if (std::min({shape.m, shape.n, shape.k}) > 0 && std::max({shape.m, shape.n, shape.k}) <= 256)
+      return shape;
   }
   b.unsupported("this shape");
 }
 
-// Sets the type and the work, as dense multiply-adds of that type which take as long. Returns the bits of a result.
+// Sets the type and the work, as dense multiply-adds of that type which take as long. Returns the bits of a
+// result.
 unsigned describe_product(Builder& b, std::uint32_t multiply_adds) {
   Instruction& out = b.out();
   const char family = b.statement().name[0];
-  out.matrix_type = family == 'D'   ? MatrixType::Fp64
-                    : family == 'Q' ? MatrixType::Fp8
-                    : family != 'H' ? MatrixType::Int8
+  out.matrix_type = family == 'D'    ? MatrixType::Fp64
+                    : family == 'Q'  ? MatrixType::Fp8
+                    : family != 'H'  ? MatrixType::Int8
                     : b.take("TF32") ? MatrixType::Tf32
                                      : MatrixType::Fp16;
   const std::uint32_t per_byte = family == 'B' ? 8 : b.take_one_of({"S4", "U4"}) ? 2 : 1;
@@ -55,7 +57,8 @@ void warp_product(Builder& b) {
   b.set_unknown(0, stepped ? 2 : shape.m * shape.n * result_bits / (32 * 32));
 }
 
-// HGMMA d, [a,] gdesc[u], c [, gsb0]: B is in shared memory, and so is A unless it is named. gsb0 ends a group.
+// HGMMA d, [a,] gdesc[u], c [, gsb0]: B is in shared memory, and so is A unless it is named. gsb0 ends a
+// group.
 void warpgroup_product(Builder& b) {
   constexpr std::uint32_t warps = 4, row_bytes = 32;  // every type has 32 B along k, and sparse B twice that
   const MatrixShape shape = shape_of(b);

@@ -81,8 +81,8 @@ void take_atomic_type(Builder& b) {
   out.bytes = vector ? vector_bytes[*vector] : bits_of(out.type) / 8;
 }
 
-// The compare-and-store in the loop that stands for an atomic which shared memory lacks. One lane in each bank
-// tries, and succeeds; the others go round again.
+// The compare-and-store in the loop that stands for an atomic which shared memory lacks. One lane in each
+// bank tries, and succeeds; the others go round again.
 void compare_and_store(Builder& b, std::size_t address) {
   const Operand guard = b.take_guard();
   set_address(b, address, Space::Shared);
@@ -109,14 +109,16 @@ void atomic(Builder& b) {
   if (b.take("CAST")) {
     b.out().atomic = AtomicKind::CompareSwap;
     if (space == Space::Shared) return compare_and_store(b, address);
-  } else if (const auto kind = b.take_one_of({"ADD", "MIN", "MAX", "AND", "OR", "XOR", "INC", "DEC", "EXCH", "CAS"})) {
+  } else if (const auto kind =
+                 b.take_one_of({"ADD", "MIN", "MAX", "AND", "OR", "XOR", "INC", "DEC", "EXCH", "CAS"})) {
     b.out().atomic = static_cast<AtomicKind>(*kind);
   } else {
     b.unsupported("this atomic");
   }
   set_address(b, address, space);
   const Type type = b.out().type;
-  for (std::size_t index = address + 1; index < b.count(); ++index) b.out().values.push_back(b.raw(index, type));
+  for (std::size_t index = address + 1; index < b.count(); ++index)
+    b.out().values.push_back(b.raw(index, type));
   if (b.take("POPC")) {  // adds up the lanes on each address
     b.out().atomic = AtomicKind::Add;
     b.out().values = {one};
@@ -155,7 +157,8 @@ void set_constant(Builder& b, Width width, const auto& read) {
   if (width.registers == 2) return b.set(0, read(U64, 0), U64);
   std::vector<Operand> words;
   for (unsigned word = 0; word < width.registers; ++word) words.push_back(read(U32, 4 * word));
-  for (unsigned word = 0; word < width.registers; ++word) b.set_slot(b.slot_after(b.at(0).slot, word), words[word]);
+  for (unsigned word = 0; word < width.registers; ++word)
+    b.set_slot(b.slot_after(b.at(0).slot, word), words[word]);
 }
 
 // Only an index that can differ between lanes makes a load; anything else is just a value.
@@ -164,7 +167,8 @@ void load_constant(Builder& b) {
   const Argument& source = b.at(1);
   if (source.kind != Argument::Kind::Constant) b.unsupported("this constant");
   Inputs& inputs = b.context().inputs;
-  const std::int64_t offset = source.value + (source.text.empty() ? 0 : static_cast<std::int64_t>(b.relocation(source.text).bits));
+  const std::int64_t offset =
+      source.value + (source.text.empty() ? 0 : static_cast<std::int64_t>(b.relocation(source.text).bits));
   const Operand index = b.emit(Add, U32, Operand::of(source.slot), Operand::of(source.uniform_slot));
   if (index == zero || inputs.ignores_index(source.bank, offset)) {
     return set_constant(b, width, [&](Type type, unsigned at) {
@@ -178,7 +182,8 @@ void load_constant(Builder& b) {
   const std::int64_t base = offset + (start ? std::int64_t{*start} : -std::int64_t{inputs.parameter_base()});
   if (source.slot == no_slot) {
     return set_constant(b, width, [&](Type type, unsigned at) {
-      return b.emit(start ? Constant : Parameter, type, b.emit(Add, U32, b.emit(Move, U32, index), bits(static_cast<std::uint32_t>(base + at))));
+      return b.emit(start ? Constant : Parameter, type,
+                    b.emit(Add, U32, b.emit(Move, U32, index), bits(static_cast<std::uint32_t>(base + at))));
     });
   }
   Instruction& out = b.out();
@@ -200,7 +205,8 @@ void query_space(Builder& b) {
   const Operand centred = b.emit(Add, U64, b.out().address, bits(region_start(1) / 2));
   const Operand region = b.emit(ShiftRight, U64, centred, bits(region_bits));
   const Operand inside = *which == 0 ? b.compare(U64, Greater, region, bits(region_of(local_window)))
-                                     : b.compare(U64, Equal, region, bits(region_of(*which == 2 ? local_window : shared_window)));
+                                     : b.compare(U64, Equal, region,
+                                                 bits(region_of(*which == 2 ? local_window : shared_window)));
   for (std::size_t index = 0; index < address; ++index) b.set(index, inside);
 }
 
@@ -220,7 +226,8 @@ void fetch_texture(Builder& b) {
   b.assume("Texture and surface accesses are timed as hits in L1, and their traffic is not counted.");
   const std::size_t d = b.skip_predicates(0);
   const Argument& last = b.at(b.count() - 1);
-  const int components = last.kind == Argument::Kind::Integer ? std::popcount(static_cast<unsigned>(last.value) & 0xfU) : 4;
+  const int components =
+      last.kind == Argument::Kind::Integer ? std::popcount(static_cast<unsigned>(last.value) & 0xfU) : 4;
   b.set_unknown(d, static_cast<unsigned>(std::max(components - 2, 0)));
   b.set_unknown(d + 1, static_cast<unsigned>(std::min(components, 2)));
 }
@@ -267,11 +274,16 @@ void set_address(Builder& b, std::size_t index, Space space) {
   if (address.kind != Argument::Kind::Address) b.unsupported("this address");
   Instruction& out = b.out();
   out.space = space;
-  out.offset = address.value + (address.text.empty() ? 0 : static_cast<std::int64_t>(b.relocation(address.text).bits));
+  out.offset =
+      address.value + (address.text.empty() ? 0 : static_cast<std::int64_t>(b.relocation(address.text).bits));
   const Operand base = Operand::of(address.slot), uniform = Operand::of(address.uniform_slot);
   if (space == Space::Shared || space == Space::Local) {
-    const unsigned shift = address.suffix == "X4" ? 2 : address.suffix == "X8" ? 3 : address.suffix == "X16" ? 4 : 0;
-    out.address = shift == 0 ? b.emit(Add, U32, base, uniform) : b.emit(ShiftAdd, U32, base, uniform, {}, shift);
+    const unsigned shift = address.suffix == "X4"    ? 2
+                           : address.suffix == "X8"  ? 3
+                           : address.suffix == "X16" ? 4
+                                                     : 0;
+    out.address =
+        shift == 0 ? b.emit(Add, U32, base, uniform) : b.emit(ShiftAdd, U32, base, uniform, {}, shift);
   } else if (address.suffix == "U32") {
     out.address = b.emit(MulWideAdd, U32, base, one, b.pair(address.uniform_slot));
   } else {

@@ -12,14 +12,17 @@ constexpr std::size_t bank_alignment = 256;
 
 }  // namespace
 
-ModuleData::ModuleData(const Cubin& cubin, const CubinFunction& kernel, Program& program) : program_(program) {
+ModuleData::ModuleData(const Cubin& cubin, const CubinFunction& kernel, Program& program)
+    : program_(program) {
   std::vector<const CubinVariable*> sources;
   for (const CubinVariable& variable : cubin.variables) {
     if (variable.space == Space::Constant && variable.bank != variable_bank) continue;
-    const std::uint64_t address = variable.space == Space::Global ? variable_address(sources.size()) : variable.offset;
+    const std::uint64_t address =
+        variable.space == Space::Global ? variable_address(sources.size()) : variable.offset;
     addresses_[variable.symbol] = address;
     if (variable.space == Space::Shared) continue;
-    program.variables.push_back({variable.symbol, variable.space, address, variable.bytes, variable.contents});
+    program.variables.push_back(
+        {variable.symbol, variable.space, address, variable.bytes, variable.contents});
     sources.push_back(&variable);
   }
   for (std::size_t index = 0; index < sources.size(); ++index) {
@@ -28,7 +31,8 @@ ModuleData::ModuleData(const Cubin& cubin, const CubinFunction& kernel, Program&
     // A bank holds zeros where the source gave no initialiser.
     if (std::ranges::all_of(contents, [](std::uint8_t byte) { return byte == 0; })) contents.clear();
   }
-  if (const auto found = cubin.banks.find(variable_bank); found != cubin.banks.end()) add_bank(variable_bank, found->second);
+  if (const auto found = cubin.banks.find(variable_bank); found != cubin.banks.end())
+    add_bank(variable_bank, found->second);
   for (const auto* banks : {&kernel.banks, &cubin.banks}) {
     for (const auto& [number, bank] : *banks) add_bank(number, bank);
   }
@@ -47,8 +51,10 @@ void ModuleData::add_bank(std::uint32_t number, const ConstantBank& bank) {
 void ModuleData::relocate(std::vector<std::uint8_t>& bytes, std::size_t start,
                           const std::vector<CubinRelocation>& relocations) {
   for (const CubinRelocation& relocation : relocations) {
-    const unsigned width = relocation.type == relocation_32 || relocation.type == relocation_generic_32 ? 4 : 8;
-    if (relocation.offset > bytes.size() - start || width > bytes.size() - start - relocation.offset) continue;
+    const unsigned width =
+        relocation.type == relocation_32 || relocation.type == relocation_generic_32 ? 4 : 8;
+    if (relocation.offset > bytes.size() - start || width > bytes.size() - start - relocation.offset)
+      continue;
     std::uint64_t carry = address_of(relocation.symbol);
     if (relocation.type == relocation_generic_64 && region_of(carry) == 0) carry += constant_window;
     carry += static_cast<std::uint64_t>(relocation.addend);
@@ -62,7 +68,8 @@ void ModuleData::relocate(std::vector<std::uint8_t>& bytes, std::size_t start,
 }
 
 std::uint64_t ModuleData::address_of(std::string_view symbol) {
-  const auto [entry, added] = addresses_.try_emplace(std::string(symbol), first_function_address + functions_.size());
+  const auto [entry, added] =
+      addresses_.try_emplace(std::string(symbol), first_function_address + functions_.size());
   if (added) functions_.emplace_back(entry->first);
   return entry->second;
 }
@@ -74,7 +81,8 @@ std::string_view ModuleData::function_at(std::uint64_t address) const {
 
 std::uint64_t ModuleData::driver_workspace() {
   constexpr std::uint64_t workspace_bytes = 64;
-  const auto [entry, added] = addresses_.try_emplace("driver workspace", variable_address(program_.variables.size()));
+  const auto [entry, added] =
+      addresses_.try_emplace("driver workspace", variable_address(program_.variables.size()));
   if (added) program_.variables.push_back({entry->first, Space::Global, entry->second, workspace_bytes, {}});
   return entry->second;
 }
@@ -84,12 +92,15 @@ std::optional<std::uint32_t> ModuleData::bank_start(std::uint32_t bank) const {
   return found == banks_.end() ? std::nullopt : std::optional(found->second.start);
 }
 
-std::optional<std::uint64_t> ModuleData::fixed_constant(std::uint32_t bank, std::int64_t offset, unsigned bytes) const {
+std::optional<std::uint64_t> ModuleData::fixed_constant(std::uint32_t bank, std::int64_t offset,
+                                                        unsigned bytes) const {
   const auto found = banks_.find(bank);
-  if (bank == variable_bank || found == banks_.end() || offset < 0 || offset + bytes > found->second.bytes) return std::nullopt;
+  if (bank == variable_bank || found == banks_.end() || offset < 0 || offset + bytes > found->second.bytes)
+    return std::nullopt;
   std::uint64_t value = 0;
   for (unsigned index = bytes; index-- > 0;) {
-    value = value << 8 | program_.constant_image[found->second.start + static_cast<std::size_t>(offset) + index];
+    value =
+        value << 8 | program_.constant_image[found->second.start + static_cast<std::size_t>(offset) + index];
   }
   return value;
 }

@@ -38,7 +38,8 @@ class ModuleData {
     std::uint32_t start = 0, bytes = 0;
   };
   void add_bank(std::uint32_t number, const ConstantBank& bank);
-  void relocate(std::vector<std::uint8_t>& bytes, std::size_t start, const std::vector<CubinRelocation>& relocations);
+  void relocate(std::vector<std::uint8_t>& bytes, std::size_t start,
+                const std::vector<CubinRelocation>& relocations);
 
   Program& program_;
   std::map<std::string, std::uint64_t, std::less<>> addresses_;
@@ -46,7 +47,8 @@ class ModuleData {
   std::map<std::uint32_t, Extent> banks_;
 };
 
-// The functions that `kernel` may reach, itself first: those that it names, and those whose address is in data.
+// The functions that `kernel` may reach, itself first: those that it names, and those whose address is in
+// data.
 std::vector<const CubinFunction*> reachable_functions(const Cubin& cubin, const CubinFunction& kernel);
 
 }  // namespace warpwise::sass

@@ -42,7 +42,8 @@ class KernelDecoder {
     program_.instructions.reserve(kernel.statements.size() + kernel.statements.size() / 8);
     program_.instructions.push_back({.name = "inputs", .issued = false});
     decode_section(kernel);
-    for (std::size_t index = 0; index < context_.jumps.size(); ++index) {  // NOLINT(modernize-loop-convert): it grows
+    for (std::size_t index = 0; index < context_.jumps.size();
+         ++index) {  // NOLINT(modernize-loop-convert): it grows
       const Jump jump = context_.jumps[index];
       if (!starts_.contains(jump.section)) decode_section(*jump.section);
       program_.instructions[jump.instruction].target = starts_[jump.section].at(jump.statement);
@@ -60,7 +61,8 @@ class KernelDecoder {
     for (const Statement& statement : section.statements) {
       starts.push_back(next_index());
       decode_statement(builder, statement);
-      const auto issued = std::ranges::find(program_.instructions.begin() + starts.back(), program_.instructions.end(), true, &Instruction::issued);
+      const auto issued = std::ranges::find(program_.instructions.begin() + starts.back(),
+                                            program_.instructions.end(), true, &Instruction::issued);
       ports.count_reads(builder, issued->control);
     }
     // Nothing runs off the end of a whole listing.
@@ -93,7 +95,9 @@ class KernelDecoder {
 
   [[nodiscard]] std::uint32_t next_index() const {
     if (program_.instructions.size() > limits::max_program_instructions) {
-      throw InputError(program_.input_path, 0, fmt::format("the kernel is past the limit of {} instructions", limits::max_program_instructions));
+      throw InputError(
+          program_.input_path, 0,
+          fmt::format("the kernel is past the limit of {} instructions", limits::max_program_instructions));
     }
     return static_cast<std::uint32_t>(program_.instructions.size());
   }
@@ -107,14 +111,18 @@ class KernelDecoder {
 const CubinFunction& find_kernel(const Cubin& cubin, std::string_view symbol, std::string_view name) {
   const CubinFunction* kernel = cubin.function(symbol);
   if (kernel == nullptr || !kernel->is_kernel) {
-    throw InputError(name, 0, fmt::format("has no kernel {}{}", quote(symbol), did_you_mean(symbol, cubin.kernel_symbols())));
+    throw InputError(
+        name, 0,
+        fmt::format("has no kernel {}{}", quote(symbol), did_you_mean(symbol, cubin.kernel_symbols())));
   }
   if (cubin.architecture < oldest_architecture || cubin.architecture > newest_architecture) {
-    throw UnsupportedSass(name, 0, fmt::format("machine code for {} is not known, only that of sm_{} to sm_{}",
-                                               cubin.target, oldest_architecture, newest_architecture));
+    throw UnsupportedSass(name, 0,
+                          fmt::format("machine code for {} is not known, only that of sm_{} to sm_{}",
+                                      cubin.target, oldest_architecture, newest_architecture));
   }
   if (cubin.relocatable) {
-    throw UnsupportedSass(name, 0, "machine code that is not linked yet cannot be run: link it with `nvcc -dlink -cubin`");
+    throw UnsupportedSass(
+        name, 0, "machine code that is not linked yet cannot be run: link it with `nvcc -dlink -cubin`");
   }
   return *kernel;
 }
@@ -139,10 +147,12 @@ Program describe_kernel(const Cubin& cubin, const CubinFunction& kernel, std::st
 
 }  // namespace
 
-Program decode_kernel(const Cubin& cubin, const Listing& listing, std::string_view symbol, std::string_view name) {
+Program decode_kernel(const Cubin& cubin, const Listing& listing, std::string_view symbol,
+                      std::string_view name) {
   const CubinFunction& kernel = find_kernel(cubin, symbol, name);
   const auto section = listing.find(symbol);
-  if (section == listing.end() || section->second.statements.size() * instruction_bytes != kernel.code_bytes) {
+  if (section == listing.end() ||
+      section->second.statements.size() * instruction_bytes != kernel.code_bytes) {
     throw InputError(name, 0, fmt::format("nvdisasm's listing lacks some or all of {}", quote(symbol)));
   }
   Program program = describe_kernel(cubin, kernel, name);
@@ -155,18 +165,20 @@ Program decode_kernel(const Cubin& cubin, const Listing& listing, std::string_vi
 
 }  // namespace sass
 
-Program decode_sass(const Cubin& cubin, std::string_view listing, std::string_view symbol, std::string_view name) {
+Program decode_sass(const Cubin& cubin, std::string_view listing, std::string_view symbol,
+                    std::string_view name) {
   return sass::decode_kernel(cubin, sass::parse_listing(listing, name), symbol, name);
 }
 
 Program read_sass(std::string_view cubin_bytes, std::string_view symbol, std::string_view name) {
   const Cubin cubin = read_cubin(cubin_bytes, name);
   std::vector<std::uint32_t> indices;
-  for (const CubinFunction* function : sass::reachable_functions(cubin, sass::find_kernel(cubin, symbol, name))) {
+  for (const CubinFunction* function :
+       sass::reachable_functions(cubin, sass::find_kernel(cubin, symbol, name))) {
     indices.push_back(function->symbol_index);
   }
   if (indices.size() == cubin.functions.size()) indices.clear();
-  return decode_sass(cubin, disassemble(cubin_bytes, name, indices), symbol, name);
+  return decode_sass(cubin, disassemble(cubin_bytes, name, {indices, !cubin.has_source_lines}), symbol, name);
 }
 
 }  // namespace warpwise

@@ -5,13 +5,15 @@
 
 namespace warpwise::sass {
 
-// From bit 105 of the instruction: stall (4 bits), stay on this warp (1), write and read scoreboard (3 each), and
-// the scoreboards to wait for (6). See Jia et al., "Dissecting the NVIDIA Volta GPU architecture" (2018).
+// From bit 105 of the instruction: stall (4 bits), stay on this warp (1), write and read scoreboard (3 each),
+// and the scoreboards to wait for (6). See Jia et al., "Dissecting the NVIDIA Volta GPU architecture" (2018).
 Control decode_control(const Statement& statement) {
   const auto field = [&](unsigned first, unsigned width) {
     return static_cast<std::uint8_t>(statement.high_bits >> (41 + first) & ((1U << width) - 1));
   };
-  const auto scoreboard = [&](unsigned first) { return field(first, 3) < 6 ? field(first, 3) : Control::none; };
+  const auto scoreboard = [&](unsigned first) {
+    return field(first, 3) < 6 ? field(first, 3) : Control::none;
+  };
   return {.stall_cycles = std::max<std::uint8_t>(field(0, 4), 1),
           .write_scoreboard = scoreboard(5),
           .read_scoreboard = scoreboard(8),

@@ -12,7 +12,8 @@ namespace {
 bool is_scratch(Slot slot) { return slot >= first_scratch_slot && slot < first_input_slot; }
 
 bool touches(const Operation& operation, Slot slot) {
-  return operation.result == slot || operation.a.slot == slot || operation.b.slot == slot || operation.c.slot == slot;
+  return operation.result == slot || operation.a.slot == slot || operation.b.slot == slot ||
+         operation.c.slot == slot;
 }
 
 // Reads `to` in place of `from` after operation `index`, for as long as `to` keeps its value.
@@ -47,8 +48,8 @@ void step_over(Instruction& instruction, WholePairs& whole, bool rewrite) {
       if (is_scratch(operation.result)) forward(instruction, index, operation.result, low);
     }
     spoil(operation.result);
-    if (operation.code == Opcode::ShiftRight && operation.type == Type::U64 && is_pair(low, operation.result) &&
-        operation.b == Operand::constant(32)) {
+    if (operation.code == Opcode::ShiftRight && operation.type == Type::U64 &&
+        is_pair(low, operation.result) && operation.b == Operand::constant(32)) {
       whole.set(low / 2);
     }
   }
@@ -84,8 +85,10 @@ void write_results_in_place(Instruction& instruction) {
   for (auto move = operations.begin(); move != operations.end();) {
     const Slot from = move->a.slot, to = move->result;
     const bool candidate = move->code == Opcode::Move && is_scratch(from) && !is_scratch(to);
-    const auto source = candidate ? std::ranges::find(operations.begin(), move, from, &Operation::result) : move;
-    if (source == move || std::any_of(source + 1, move, [&](const Operation& other) { return touches(other, to); })) {
+    const auto source =
+        candidate ? std::ranges::find(operations.begin(), move, from, &Operation::result) : move;
+    if (source == move ||
+        std::any_of(source + 1, move, [&](const Operation& other) { return touches(other, to); })) {
       ++move;
       continue;
     }
@@ -98,7 +101,8 @@ void write_results_in_place(Instruction& instruction) {
 void read_whole_pairs(Program& program) {
   std::map<std::uint32_t, WholePairs> at_targets;
   for (const Instruction& instruction : program.instructions) {
-    if (instruction.action == Action::Branch || instruction.action == Action::Call) at_targets[instruction.target].set();
+    if (instruction.action == Action::Branch || instruction.action == Action::Call)
+      at_targets[instruction.target].set();
   }
   // Real code settles in a few passes. Code that does not is left as it is.
   constexpr int most_passes = 32;

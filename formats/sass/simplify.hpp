@@ -8,9 +8,9 @@ namespace warpwise::sass {
 // Where a scratch value is only moved into a register, computes it there.
 void write_results_in_place(Instruction& instruction);
 
-// A 64-bit result is kept whole in the slot of its even register, and its upper half in the odd one too. Where
-// no path has changed either since, this reads the whole value rather than packing the halves again, which
-// leaves a typical address with one operation in place of four.
+// A 64-bit result is kept whole in the slot of its even register, and its upper half in the odd one too.
+// Where no path has changed either since, this reads the whole value rather than packing the halves again,
+// which leaves a typical address with one operation in place of four.
 void read_whole_pairs(Program& program);
 
 }  // namespace warpwise::sass

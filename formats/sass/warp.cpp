@@ -33,7 +33,9 @@ void vote(Builder& b) {
   const Operand choice = b.truth(p + 1), ayes = b.emit(Ballot, U32, choice);
   if (b.wanted(p)) {
     const Operand any_no = *mode == 0 ? zero : any_bit(b, b.emit(Ballot, U32, b.emit(Not, Pred, choice)));
-    b.set(p, *mode == 0 ? any_bit(b, ayes) : b.emit(Not, Pred, *mode == 1 ? any_no : b.emit(And, Pred, any_no, any_bit(b, ayes))));
+    b.set(p, *mode == 0
+                 ? any_bit(b, ayes)
+                 : b.emit(Not, Pred, *mode == 1 ? any_no : b.emit(And, Pred, any_no, any_bit(b, ayes))));
   }
   if (p == 1) b.set(0, ayes);
 }
@@ -86,7 +88,8 @@ void read_special(Builder& b) {
   b.set_unknown(0, pair ? 2 : 1);  // clocks, counters and the chip's layout
 }
 
-// BAR number[, threads][, p]. One register named twice holds the number in its low bits, and the threads from bit 16.
+// BAR number[, threads][, p]. One register named twice holds the number in its low bits, and the threads from
+// bit 16.
 void block_barrier(Builder& b) {
   const bool has_threads = b.count() > 1 && !b.is(1, Argument::Kind::Predicate);
   Operand number = b.raw(0), threads = has_threads ? b.raw(1) : zero;
@@ -134,7 +137,9 @@ constexpr Rule warp_table[] = {
 
 std::span<const Rule> warp_rules() { return warp_table; }
 
-Operand lowest_lane(Builder& b, Operand mask) { return b.emit(LeadingZeros, U32, b.emit(Reverse, U32, mask)); }
+Operand lowest_lane(Builder& b, Operand mask) {
+  return b.emit(LeadingZeros, U32, b.emit(Reverse, U32, mask));
+}
 
 Operand is_lowest_lane(Builder& b, Operand mask) {
   return b.emit(Not, Pred, any_bit(b, b.emit(And, U32, mask, b.context().inputs.lanes_below())));

@@ -65,12 +65,6 @@ void wait_on_scoreboards(Builder& b) {
   }
 }
 
-// The copy engine takes one order from a warp, whichever lanes are active.
-void once_per_warp(Builder& b) {
-  const Operand guard = b.take_guard();
-  b.restrict_to(b.emit(And, Pred, guard, is_lowest_lane(b, b.emit(Ballot, U32, guard))));
-}
-
 Operand uniform_word(Builder& b, std::size_t index, unsigned element) {
   return b.emit(Move, U32, b.element(b.at(index).uniform_slot, element));
 }
@@ -78,7 +72,6 @@ Operand uniform_word(Builder& b, std::size_t index, unsigned element) {
 // UBLKCP.to.from [to], [from], size in units of 16 B. The mbarrier's address follows a shared destination's.
 void copy_in_bulk(Builder& b) {
   const bool loads = b.take_one_of({"G", "S"}) == 1, from_global = b.take_one_of({"G", "S"}) == 0;
-  once_per_warp(b);
   const Operand bytes = b.emit(ShiftLeft, U32, b.emit(And, U32, b.raw(2), bits(0xffff)), bits(4));
   Instruction& out = b.out();
   if (loads && !from_global) b.unsupported("a bulk copy between blocks");
@@ -92,7 +85,6 @@ template <Action action>
 void copy_tensor(Builder& b) {
   const auto rank = b.take_one_of({"1D", "2D", "3D", "4D", "5D"});
   if (!rank) b.unsupported("this rank");
-  once_per_warp(b);
   set_address(b, 1, Space::Generic);
   Instruction& out = b.out();
   out.action = action;

@@ -125,8 +125,8 @@ def generate(name: str) -> list[Case]:
         seen[launch.kernel] += 1
     if errors:
         raise HarnessError("\n".join(errors.values()))
-    for path in sorted((ROOT / "raw").glob("*.json")):
-        merge_into(name, cases, batch.together, read_raw(path))
+    for raw in sorted(map(read_raw, sorted(ROOT.glob("raw/*.json"))), key=lambda raw: raw["date"]):
+        merge_into(name, cases, batch.together, raw)
     write_batch(name, cases, batch.together)
     for stale in set(folder.glob("ptx/*.ptx")) - {folder / case["ptx"] for case in cases}:
         stale.unlink()

@@ -79,7 +79,7 @@ class Run:
     def __init__(self, tasks: list[Case], scratch: Path, out: Path, deadline: float) -> None:
         self.tasks, self.scratch, self.out, self.deadline = tasks, scratch, out, deadline
         self.header = {
-            "date": str(datetime.datetime.now(datetime.UTC).date()),
+            "date": datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
             "ptxas": run_tool(["ptxas", "--version"]).split(", V")[-1].split()[0],
         }
 

@@ -23,7 +23,7 @@ def write_raw(path: Path, header: Case, launches: list[Case]) -> None:
 
 def read_raw(path: Path) -> Case:
     raw = read_json(path)
-    if not isinstance(raw, dict) or not {"version", "gpu", "launches"} <= raw.keys():
+    if not isinstance(raw, dict) or not {"version", "gpu", "date", "launches"} <= raw.keys():
         raise HarnessError(f"{path}: not a file that measure.py wrote")
     if raw["version"] != RAW_VERSION:
         raise HarnessError(f"{path}: version {raw['version']}, but this harness reads version {RAW_VERSION}")

@@ -30,6 +30,15 @@ class Timer:
         self.boost_mhz = gpu.get(c_int, "cuDeviceGetAttribute", ATTRIBUTE_CLOCK_KHZ, gpu.device).value / 1000
         self.side = gpu.new_stream()
 
+    def use_two_streams(self) -> None:
+        """Once a process has launched graphs in two streams, each launch in a later graph costs 0.18 us more.
+
+        The first batch was measured in that state, so all are.
+        """
+        for _ in range(2):
+            self.gpu.stream = self.gpu.new_stream()
+            self.measure([self.stamps[0]], concurrent=False)
+
     def follow(self, leader: c_void_p, follower: c_void_p) -> None:
         self.gpu.call("cuEventRecord", self.handover, leader)
         self.gpu.call("cuStreamWaitEvent", follower, self.handover, 0)

@@ -38,6 +38,8 @@ def main(scratch: Path) -> None:
             while time.monotonic() < warm:
                 memory.random_buffers([f"f32:{1 << 26}"])
                 gpu.call("cuCtxSynchronize")
+            if not job["profiled"]:
+                timer.use_two_streams()
             print(json.dumps({"device": gpu.text("cuDeviceGetName")}), file=log)
             for task in job["tasks"]:
                 if time.time() > job["deadline"]:

@@ -139,14 +139,16 @@ Operand extreme(Builder& b, Type type, Operand x, Operand y, Operand minimum) {
 void integer_extreme(Builder& b) {
   if (skips_packed(b)) return;
   const Type type = take_integer_type(b);
-  const std::size_t a = b.skip_predicates(1);
-  const bool adds = b.statement().opcode().ends_with("ADDMNMX"),
+  const std::size_t d = b.skip_predicates(0), a = b.skip_predicates(d + 1);
+const bool adds = b.statement().opcode().ends_with("ADDMNMX"),
              three = adds || b.statement().opcode().ends_with('3');
   const Operand x = b.value(a, type), y = b.value(a + 1, type), minimum = b.truth(a + (three ? 3 : 2));
   Operand result = adds ? b.emit(Add, type, x, y) : extreme(b, type, x, y, minimum);
   if (three) result = extreme(b, type, result, b.value(a + 2, type), minimum);
-  for (std::size_t index = 1; index < a; ++index) b.set_unknown(index);
-  b.set(0, b.take("RELU") ? b.emit(Max, type, result, zero) : result, type);
+  for (std::size_t index = 0; index < a; ++index) {
+if (index != d) b.set_unknown(index);
+}
+b.set(d, b.take("RELU") ? b.emit(Max, type, result, zero) : result, type);
 }
 
 void integer_compare(Builder& b) {

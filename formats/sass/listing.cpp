@@ -23,7 +23,7 @@ class ListingParser {
   Listing parse() {
     while (!rest_.empty()) {
       const std::string_view line = next_line();
-      if (line.starts_with(".section")) {
+      if (line.starts_with(".section ") || line.starts_with(".section\t")) {
         read_section(line);
       } else if (section_ == nullptr) {
         continue;

@@ -240,6 +240,7 @@ bool LoopHistory::skip_sampled(std::span<const Place> carried, const LoopState& 
   const std::uint64_t times =
       steady && mark(0).barriers == mark(window).barriers ? left : std::min(left, stretch);
   Repeat repeat = repeat_of(window, times);
+  repeat.sampled = true;
   repeat.strides = sampled_strides(state, repeat.first_event, mark(window / 2).events);
   state.trace.repeats.push_back(std::move(repeat));
   for (std::size_t index = 0; index < carried.size(); ++index) {

@@ -25,12 +25,23 @@ Space space_of_generic(std::uint64_t address) {
   return window == parameter_window ? Space::Parameter : Space::Global;
 }
 
-Request resolve(const Instruction& instruction, const Value& base, LaneMask lanes) {
+// Machine code puts the block's rank in the cluster above the offset; from PTX, only another block's has one.
+bool is_remote(const Instruction& instruction, std::uint64_t address, const BlockState& block) {
+  const std::uint64_t owner = (address & 0xffffffff) >> shared_offset_bits;
+  if (block.program.level != Level::Sass) return owner != 0;
+  const auto [x, y, z] = block.launch.cluster;
+  const Dim3& grid = block.launch.grid;
+  const std::uint64_t rank = block.block % grid.x % x + x * (block.block / grid.x % grid.y % y +
+                                                             y * (block.block / grid.x / grid.y % z));
+  return instruction.space == Space::Generic && owner != rank;
+}
+
+Request resolve(const Instruction& instruction, const Value& base, LaneMask lanes, const BlockState& block) {
   Request request{instruction.space, base.bits, lanes};
   const auto offset = static_cast<std::uint64_t>(instruction.offset);
   const std::uint64_t first = base.bits[std::countr_zero(lanes)] + offset;
   if (request.space == Space::Generic) request.space = space_of_generic(first);
-  request.remote = request.space == Space::Shared && (first & 0xffffffff) >> shared_offset_bits != 0;
+  request.remote = request.space == Space::Shared && is_remote(instruction, first, block);
   const std::uint64_t mask =
       request.space == Space::Global ? ~std::uint64_t{0} : low_mask(shared_offset_bits);
   for (std::uint64_t& address : request.addresses) address = (address + offset) & mask;
@@ -249,7 +260,7 @@ void perform_memory_action(const Step& step, LaneMask lanes, WarpState& warp) {
   if (lanes == 0) return warp.record(step, event);
 
   const Value& base = warp.at(step.address);
-  Request request = resolve(instruction, base, lanes);
+  Request request = resolve(instruction, base, lanes, warp.block);
   if (matrix) request.space = Space::Shared;
   if ((base.unknown & lanes) != 0) warp.doubt(Doubt::Kind::Address, step);
   event.space = request.space;

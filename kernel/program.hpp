@@ -2,6 +2,7 @@
 // hardware issues (pipe, registers, control bits) and its operations and action are what it means.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -89,6 +90,7 @@ struct Control {
   // with the operands that the previous instruction flagged for reuse, and without them.
   std::uint8_t read_cycles_reused = 1;
   std::uint8_t read_cycles = 1;
+  std::array<std::uint8_t, 2> bank_reads{};  // distinct even and odd registers, less those reused
 };
 
 struct SourceLine {
@@ -105,6 +107,7 @@ struct Instruction {
   // Cost. An instruction that the assembler would fold away has meaning, but is not `issued`.
   bool issued = true;
   Pipe pipe = Pipe::None;
+  std::uint8_t passes = 1;            // through the pipe, such as 2 for a wide multiply
   Control control;                    // used if Program::scheduled
   std::vector<std::uint32_t> reads;   // otherwise dependences follow these registers,
   std::vector<std::uint32_t> writes;  // numbered below Program::register_count, apart from the slots

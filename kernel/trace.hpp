@@ -93,6 +93,9 @@ struct Repeat {
   std::uint32_t first_event = 0, end_event = 0;
   std::uint64_t times = 0;
   std::vector<std::int64_t> strides;
+  // The runs are only a sample of an irregular loop: a stride of 0 may then stand for addresses that jump
+  // about.
+  bool sampled = false;
 };
 
 struct WarpTrace {

@@ -1,0 +1,105 @@
+#include "model/block_cost.hpp"
+
+#include <algorithm>
+
+namespace warpwise {
+namespace {
+
+StreamOutlook outlook_of(const LaunchFacts& facts, std::uint32_t instruction, const Event& event) {
+  const std::uint32_t number = facts.streams.of_instruction[instruction];
+  if (event.space != Space::Global || number == no_stream) return {};
+  const Stream& stream = facts.streams.streams[number];
+  const StreamTraffic& traffic = facts.traffic[number];
+  // Blocks that read a line at the same moment all wait for DRAM, though it is fetched once.
+  const double waiting = stream.random ? 1 : std::min(traffic.sharers, 2.0);
+  const double share = traffic.dram_read_bytes * waiting / std::max(1.0, stream.growth.front().read_bytes);
+  return {traffic.l1_miss_share, stream.random ? 1 : traffic.sharers, std::min(1.0, share)};
+}
+
+void add_instruction_demands(const LaunchFacts& facts, const WarpTrace& warp, Demands& scheduler,
+                             BlockCost& cost) {
+  const Timing& timing = facts.gpu.timing;
+  const std::vector<double> weights = run_weights(warp);
+  for (std::size_t index = 0; index < warp.runs.size(); ++index) {
+    const Run& run = warp.runs[index];
+    const Segment* segment = &facts.segments.list[facts.segments.starting_at[run.first]];
+    for (std::uint32_t done = 0; done < run.count; done += segment->count, ++segment) {
+      for (const Use& use : segment->uses) scheduler[use.resource] += weights[index] * use.cycles;
+      if (segment->action == Action::None) continue;
+      const double port =
+          segment->action == Action::Shuffle ? timing.shared.shuffle_cycles : segment->operand_cycles;
+      scheduler[Resource::Tensor] += weights[index] * segment->tensor_cycles;
+      cost.demands[Resource::DataPort] += weights[index] * port;
+      cost.shared_port_cycles += weights[index] * port;
+      if (segment->action == Action::Barrier || segment->action == Action::BarrierArrive) {
+        cost.demands[Resource::BarrierUnit] += weights[index] * timing.core.barrier_warp_cycles;
+      }
+    }
+  }
+}
+
+void price_requests(const LaunchFacts& facts, std::size_t warp, const std::vector<RequestReuse>& reuses,
+                    BlockCost& cost) {
+  const std::vector<Event>& events = cost.trace->warps[warp].events;
+  std::vector<RequestCost>& requests = cost.requests.emplace_back();
+  requests.reserve(events.size());
+  for (std::size_t at = 0; at < events.size(); ++at) {
+    const Event& event = events[at];
+    const auto [index, weight] = cost.sites[warp][at];
+    const Instruction& instruction = facts.workload.program->instructions[index];
+    const Footprint* footprint =
+        event.footprint == no_footprint ? nullptr : &cost.trace->footprints[event.footprint];
+    const RequestCost& request = requests.emplace_back(cost_of_request(
+        instruction, event, footprint, reuses[at], outlook_of(facts, index, event), facts.gpu));
+    add_request(request, weight, cost.demands);
+    if (event.space == Space::Shared) cost.shared_port_cycles += weight * request.port_cycles;
+    if (footprint == nullptr) continue;
+    const bool reads = reads_memory(instruction.action);
+    (reads ? cost.l2_read_sectors : cost.l2_write_sectors) += weight * request.l2_sectors;
+    const std::uint32_t stream = facts.streams.of_instruction[index];
+    const double sharers = event.space == Space::Global ? facts.traffic[stream].sharers : 1;
+    if (event.space == Space::Global && facts.streams.streams[stream].random) continue;
+    (reads ? cost.evicted_read_bytes : cost.evicted_write_bytes) +=
+        weight * reuses[at].evicted_sectors * sector_bytes / (facts.gpu.device.l2_bytes > 0 ? sharers : 1);
+  }
+}
+
+}  // namespace
+
+void add_request(const RequestCost& cost, double weight, Demands& demands) {
+  demands[Resource::DataPort] += weight * cost.port_cycles;
+  demands[Resource::Fill] += weight * cost.fill_cycles;
+  demands[Resource::StoreOut] += weight * cost.out_cycles;
+  demands[Resource::Constant] += weight * cost.constant_cycles;
+  demands[Resource::L2] += weight * cost.l2_cycles;
+}
+
+BlockCost price_block(const LaunchFacts& facts, const BlockTrace& trace) {
+  const Program& program = *facts.workload.program;
+  const EventIndex index(program);
+  BlockCost cost;
+  cost.trace = &trace;
+  for (const WarpTrace& warp : trace.warps) cost.sites.push_back(index.sites(warp));
+  cost.gates = find_gates(program, trace, cost.sites);
+  const BlockReuse reuse = find_block_reuse(program, trace, cost.sites,
+                                            room_for_one_block(facts.streams, facts.placement, facts.gpu));
+  cost.fills = reuse.fills;
+
+  std::vector<Demands> schedulers(facts.gpu.issue.schedulers);
+  for (std::size_t warp = 0; warp < trace.warps.size(); ++warp) {
+    add_instruction_demands(facts, trace.warps[warp], schedulers[warp % schedulers.size()], cost);
+    price_requests(facts, warp, reuse.warps[warp], cost);
+  }
+  cost.busiest = cost.demands;
+  for (std::size_t resource = 0; resource < scheduler_resources; ++resource) {
+    double most = 0;
+    for (const Demands& scheduler : schedulers) {
+      cost.demands[resource] += scheduler[resource] / static_cast<double>(schedulers.size());
+      most = std::max(most, scheduler[resource]);
+    }
+    cost.busiest[resource] += most;
+  }
+  return cost;
+}
+
+}  // namespace warpwise

@@ -1,0 +1,43 @@
+// One sampled block, priced: the cost of each request, and its demand on every resource.
+#pragma once
+
+#include <vector>
+
+#include "model/gates.hpp"
+#include "model/request_cost.hpp"
+#include "model/segments.hpp"
+#include "model/traffic.hpp"
+
+namespace warpwise {
+
+// What is known of a launch before any block is timed.
+struct LaunchFacts {
+  const Workload& workload;
+  const Gpu& gpu;
+  Placement placement;
+  Segments segments;
+  Streams streams;
+  std::vector<StreamTraffic> traffic;  // parallel to the streams
+};
+
+struct BlockCost {
+  const BlockTrace* trace = nullptr;
+  std::vector<std::vector<EventSite>> sites;       // for each warp
+  std::vector<std::vector<RequestCost>> requests;  // for each warp
+  Gates gates;
+  std::uint32_t fills = 0;
+
+  Demands demands{};              // of a scheduler's resources, the mean over the schedulers
+  Demands busiest{};              // the same for the busiest scheduler
+  double shared_port_cycles = 0;  // the part of DataPort that is not L1
+  double l2_read_sectors = 0, l2_write_sectors = 0;
+  double evicted_read_bytes = 0, evicted_write_bytes = 0;  // that go to DRAM again
+};
+
+// Leaves the demand on DRAM at 0: that follows from the streams, not from one block.
+BlockCost price_block(const LaunchFacts& facts, const BlockTrace& trace);
+
+// Adds a request's demands, `weight` times.
+void add_request(const RequestCost& cost, double weight, Demands& demands);
+
+}  // namespace warpwise

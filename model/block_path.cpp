@@ -1,0 +1,434 @@
+#include "model/block_path.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <queue>
+#include <utility>
+
+namespace warpwise {
+namespace {
+
+// A warp may run this far ahead of a queue before it has to wait for room in it.
+constexpr double port_queue_cycles = 48, store_queue_cycles = 256;
+constexpr double operand_read_cycles = 6;
+
+// The expected largest of n standard normal draws, to within a few per cent up to n = 1000.
+double expected_maximum(double draws) {
+  const double log_draws = std::log(std::max(draws, 1.0));
+  return 0.83 * log_draws / (1 + 0.105 * log_draws);
+}
+
+// A time on the path that was executed, and what skipped iterations add to it.
+struct Moment {
+  double at = 0, skipped = 0;
+
+  void meet(const Moment& other) {
+    const double total = std::max(at + skipped, other.at + other.skipped);
+    at = std::max(at, other.at);
+    skipped = total - at;
+  }
+};
+
+struct Token {
+  double free_at = 0;
+  std::uint32_t instruction = 0;
+};
+
+// Asynchronous operations that complete in committed groups.
+struct AsyncGroups {
+  double open_done = 0;
+  std::vector<double> committed;
+
+  [[nodiscard]] double done_but(std::size_t pending) const {
+    return committed.size() > pending ? committed[committed.size() - 1 - pending] : 0;
+  }
+};
+
+// DRAM latencies that are awaited together: the wait is for the slowest.
+struct Draws {
+  double own = 0, shared = 0;  // `shared` counts a draw that neighbouring warps have in common as a fraction
+  double chance = 0;
+};
+
+struct WindowStart {
+  Moment now;
+  double own_skipped = 0;
+};
+
+struct WarpPath {
+  const WarpTrace* trace;
+  const std::vector<RequestCost>* requests;
+  const std::vector<std::uint32_t>* gates;
+  double* scheduler_free;  // its scheduler's resources
+  std::size_t run = 0, event = 0, repeat = 0;
+  const Segment* segment = nullptr;
+  std::uint32_t left_in_run = 0;
+  Moment now{};
+  double own_skipped = 0;  // without what it inherited at gates
+  std::vector<Token> tokens{};
+  AsyncGroups copies{}, bulk_stores{}, matrices{};
+  Draws in_flight{}, exposed{};
+  double stores_done = 0;
+  std::vector<WindowStart> run_starts{};
+  std::vector<double> weights{};
+};
+
+struct Gate {
+  std::uint32_t missing = 0;
+  Moment opens;
+  Draws draws;
+  std::vector<std::uint32_t> waiting;
+};
+
+class PathTracer {
+ public:
+  PathTracer(const LaunchFacts& facts, const BlockCost& block, const Load& load, std::vector<double>* charges)
+      : facts_(facts),
+        timing_(facts.gpu.timing),
+        load_(load),
+        charges_(charges),
+        scheduler_free_(facts.gpu.issue.schedulers * scheduler_resources),
+        gates_(block.gates.arrivals.size()),
+        fills_(block.fills, -1) {
+    for (std::size_t gate = 0; gate < gates_.size(); ++gate)
+      gates_[gate].missing = block.gates.arrivals[gate];
+    first_use_.fill(HUGE_VAL);
+    for (std::uint32_t index = 0; index < block.trace->warps.size(); ++index) {
+      WarpPath& warp = warps_.emplace_back(
+          WarpPath{&block.trace->warps[index], &block.requests[index], &block.gates.of_event[index],
+                   &scheduler_free_[index % facts.gpu.issue.schedulers * scheduler_resources]});
+      warp.tokens.resize(facts.segments.token_count);
+      if (!warp.trace->repeats.empty()) warp.run_starts.resize(warp.trace->runs.size());
+      if (charges != nullptr) warp.weights = run_weights(*warp.trace);
+      enter_run(warp);
+      ready_.emplace(0.0, index);
+    }
+  }
+
+  BlockPath trace() {
+    do {
+      while (!ready_.empty()) {
+        const std::uint32_t index = ready_.top().second;
+        ready_.pop();
+        advance(index);
+      }
+    } while (open_stuck_gate());
+    BlockPath path;
+    for (const WarpPath& warp : warps_) path.warp_cycles += warp.now.at + warp.now.skipped;
+    end_.opens.at += straggler_cycles(end_.draws);
+    end_.opens.meet({std::max(sm_free_[Resource::DataPort], sm_free_[Resource::StoreOut]), 0});
+    path.cycles = end_.opens.at + end_.opens.skipped;
+    for (std::size_t resource = 0; resource < resource_count; ++resource) {
+      if (first_use_[resource] < HUGE_VAL)
+        path.idle_cycles[resource] =
+            first_use_[resource] + std::max(0.0, end_.opens.at - last_use_[resource]);
+    }
+    return path;
+  }
+
+ private:
+  // Runs a warp until another one is earlier.
+  void advance(std::uint32_t index) {
+    WarpPath& warp = warps_[index];
+    while (warp.segment != nullptr) {
+      for (const std::uint32_t token : warp.segment->waits)
+        wait_until(warp, warp.tokens[token].free_at, warp.tokens[token].instruction);
+      if (!ready_.empty() && warp.now.at > ready_.top().first)
+        return ready_.emplace(warp.now.at, index), void();
+      const std::uint32_t gate = issue(warp);
+      if (gate != no_gate && gates_[gate].missing > 0) return gates_[gate].waiting.push_back(index);
+      if (gate != no_gate) pass_gate(warp, gates_[gate]);
+      next_segment(warp);
+    }
+    arrive(end_, warp, std::max(warp.now.at, warp.stores_done));
+  }
+
+  void charge(const WarpPath& warp, std::uint32_t instruction, double cycles) {
+    if (charges_ != nullptr) (*charges_)[instruction] += cycles * warp.weights[warp.run];
+  }
+
+  void wait_until(WarpPath& warp, double time, std::uint32_t instruction) {
+    if (time <= warp.now.at) return;
+    charge(warp, instruction, time - warp.now.at);
+    warp.now.at = time;
+    if (warp.in_flight.chance > 0) warp.exposed = std::exchange(warp.in_flight, {});
+  }
+
+  // Returns when the resource has served a demand that comes at `time`.
+  double serve(Resource resource, double& free_at, double time, double cycles) {
+    if (cycles <= 0) return time;
+    note_use(resource, time);
+    return last_use_[resource] = free_at = std::max(free_at, time) + cycles * load_.slowdown[resource];
+  }
+  double serve(Resource resource, double time, double cycles) {
+    return serve(resource, sm_free_[resource], time, cycles);
+  }
+  void note_use(Resource resource, double time) {
+    first_use_[resource] = std::min(first_use_[resource], time);
+    last_use_[resource] = std::max(last_use_[resource], time);
+  }
+
+  // Returns the gate that the warp must now wait for, if any.
+  std::uint32_t issue(WarpPath& warp) {
+    const Segment& segment = *warp.segment;
+    const double start = warp.now.at;
+    double end = start + segment.cycles;
+    for (const Use& use : segment.uses) {
+      const double served =
+          serve(use.resource, warp.scheduler_free[index_of(use.resource)], start, use.cycles);
+      // A warp goes on while its last instruction is still in a slow pipe.
+      const double overlap = use.resource == Resource::Issue
+                                 ? 0
+                                 : std::min<double>(use.cycles, pipe_overlap_cycles(use.resource));
+      end = std::max(
+          {end, served - overlap, start + segment.cycles + (load_.slowdown[use.resource] - 1) * use.cycles});
+    }
+    warp.now.at = end;
+    for (std::uint32_t offset = 0; charges_ != nullptr && offset < segment.count; ++offset)
+      charge(warp, segment.first + offset, (end - start) / segment.count);
+    const double issued = end - segment.last_cycles;
+    if (segment.action == Action::None) {
+      set_tokens(warp, issued + segment.latency_cycles, issued);
+      return no_gate;
+    }
+    if (!has_event(segment.action)) return act(warp, issued), no_gate;
+    const std::size_t event = warp.event++;
+    if (segment.action <= Action::BulkStore) return request(warp, event, issued), no_gate;
+    return synchronise(warp, event, issued);
+  }
+
+  [[nodiscard]] double pipe_overlap_cycles(Resource resource) const {
+    if (resource == Resource::Sfu) return timing_.pipe(Pipe::Sfu).interval_cycles;
+    return resource == Resource::LoadStore || resource == Resource::Constant ? port_queue_cycles : 1;
+  }
+
+  static std::uint32_t last_instruction(const WarpPath& warp) {
+    return warp.segment->first + warp.segment->count - 1;
+  }
+
+  static void set_tokens(WarpPath& warp, double written, double read) {
+    const auto hold = [&](std::uint32_t token, double until) {
+      if (until > warp.tokens[token].free_at) warp.tokens[token] = {until, last_instruction(warp)};
+    };
+    for (const std::uint32_t token : warp.segment->writes) hold(token, written);
+    for (const std::uint32_t token : warp.segment->read_tokens) hold(token, read + operand_read_cycles);
+  }
+
+  // When a request's data is there, having left the SM's port at `sent`.
+  double data_ready(WarpPath& warp, const RequestCost& cost, double sent) {
+    double ready = sent + cost.latency_cycles;
+    if (cost.l2_chance <= 0) return cost.fill == no_fill ? ready : std::max(ready, fills_[cost.fill]);
+    ready += serve(Resource::Fill, sent, cost.fill_cycles) - sent + cost.l2_chance * load_.l2_extra_cycles;
+    note_use(Resource::L2, sent);
+    if (cost.dram_chance > 0) {
+      note_use(Resource::Dram, sent);
+      Draws& draws = warp.in_flight;
+      draws = {draws.own + std::max(cost.dram_draws, cost.dram_chance), draws.shared + cost.dram_draws,
+               std::max<double>(draws.chance, cost.dram_chance)};
+      ready += cost.dram_chance *
+               (load_.dram_extra_cycles + load_.dram_spread_cycles * expected_maximum(draws.own));
+    }
+    if (cost.fill != no_fill) fills_[cost.fill] = std::max(fills_[cost.fill], ready);
+    return ready;
+  }
+
+  void request(WarpPath& warp, std::size_t event, double issued) {
+    const RequestCost& cost = (*warp.requests)[event];
+    const Action action = warp.segment->action;
+    const bool bulk = action == Action::BulkLoad || action == Action::BulkStore;
+    const double served = serve(Resource::DataPort, issued, cost.port_cycles);
+    double sent = served - cost.port_cycles;
+    sent = serve(Resource::Constant, warp.scheduler_free[index_of(Resource::Constant)], sent,
+                 cost.constant_cycles) -
+           cost.constant_cycles;
+    const double out = serve(Resource::StoreOut, sent, cost.out_cycles);
+    const double ready = data_ready(warp, cost, std::max(sent, out - cost.out_cycles));
+    set_tokens(warp, ready, bulk ? issued : sent);
+    if (!bulk) warp.now.at = std::max({warp.now.at, sent - port_queue_cycles, out - store_queue_cycles});
+    if (!bulk)
+      charge(warp, last_instruction(warp), std::max(0.0, warp.now.at - issued - warp.segment->last_cycles));
+    if (cost.out_cycles > 0) {
+      warp.stores_done = out + timing_.launch.store_drain_cycles;
+      note_use(Resource::L2, out);
+      note_use(Resource::Dram, out);
+    }
+    if (action == Action::AsyncCopy)
+      warp.copies.open_done = std::max(warp.copies.open_done, ready + timing_.shared.latency_cycles);
+    if (action == Action::BulkStore)
+      warp.bulk_stores.open_done = std::max(warp.bulk_stores.open_done, out + cost.latency_cycles);
+    if (action == Action::BulkLoad) {
+      warp.in_flight = {};
+      arrive_at((*warp.gates)[event], warp, ready);
+    }
+  }
+
+  void act(WarpPath& warp, double issued) {
+    const Segment& segment = *warp.segment;
+    const std::uint32_t instruction = last_instruction(warp);
+    const std::uint32_t pending = facts_.workload.program->instructions[instruction].count;
+    double written = issued + segment.latency_cycles;
+    switch (segment.action) {
+      case Action::Shuffle:
+        written = serve(Resource::DataPort, issued, timing_.shared.shuffle_cycles) -
+                  timing_.shared.shuffle_cycles + timing_.shared.shuffle_latency_cycles;
+        break;
+      case Action::Wgmma: {
+        double& tensor_free = warp.scheduler_free[index_of(Resource::Tensor)];
+        // The warp moves on once the instruction before this one is through.
+        wait_until(warp, tensor_free - segment.tensor_cycles, instruction);
+        const double operands = serve(Resource::DataPort, warp.now.at, segment.operand_cycles);
+        tensor_free =
+            std::max(serve(Resource::Tensor, tensor_free, warp.now.at, segment.tensor_cycles), operands);
+        warp.matrices.open_done = tensor_free + timing_.tensor.wgmma_latency_cycles;
+        written = issued;
+        break;
+      }
+      case Action::AsyncCommit:
+        warp.copies.committed.push_back(warp.copies.open_done);
+        if (warp.in_flight.chance > 0) warp.exposed = std::exchange(warp.in_flight, {});
+        written = issued;
+        break;
+      case Action::BulkCommit:
+        warp.bulk_stores.committed.push_back(warp.bulk_stores.open_done);
+        break;
+      case Action::WgmmaCommit:
+        warp.matrices.committed.push_back(warp.matrices.open_done);
+        break;
+      case Action::AsyncWait:
+        if (warp.copies.done_but(pending) <= warp.now.at) warp.exposed = {};
+        wait_until(warp, warp.copies.done_but(pending), instruction);
+        break;
+      case Action::BulkWait:
+        wait_until(warp, warp.bulk_stores.done_but(pending), instruction);
+        break;
+      case Action::WgmmaWait:
+        wait_until(warp, warp.matrices.done_but(pending), instruction);
+        break;
+      case Action::ClusterWait:
+        wait_until(warp, warp.now.at + timing_.shared.remote_latency_cycles, instruction);
+        break;
+      default:
+        break;
+    }
+    set_tokens(warp, written, issued);
+  }
+
+  std::uint32_t synchronise(WarpPath& warp, std::size_t event, double issued) {
+    const Action action = warp.segment->action;
+    const std::uint32_t gate = (*warp.gates)[event];
+    set_tokens(warp, issued + warp.segment->latency_cycles, issued);
+    if (action == Action::Fence) {
+      if (warp.trace->events[event].lanes != 0)
+        wait_until(warp, issued + timing_.core.fence_cycles, last_instruction(warp));
+    } else if (action == Action::Barrier || action == Action::BarrierArrive) {
+      // A barrier queues behind the warp's shared-memory accesses.
+      arrive_at(gate, warp, serve(Resource::BarrierUnit, issued, timing_.core.barrier_warp_cycles));
+    } else if (action != Action::MbarrierWait) {
+      arrive_at(gate, warp,
+                std::max(issued, action == Action::MbarrierAsyncArrive ? warp.copies.open_done : 0));
+    }
+    return action == Action::Barrier || action == Action::MbarrierWait ? gate : no_gate;
+  }
+
+  static void arrive(Gate& gate, WarpPath& warp, double time) {
+    gate.opens.meet({time, warp.now.skipped});
+    const Draws draws = std::exchange(warp.exposed, {});
+    gate.draws = {std::max(gate.draws.own, draws.own), gate.draws.shared + draws.shared,
+                  std::max(gate.draws.chance, draws.chance)};
+  }
+
+  // Each warp has already waited for the slowest of its own draws; together they wait for the slowest of all.
+  [[nodiscard]] double straggler_cycles(const Draws& draws) const {
+    return draws.chance * load_.dram_spread_cycles *
+           std::max(0.0, expected_maximum(draws.shared) - expected_maximum(draws.own));
+  }
+
+  void arrive_at(std::uint32_t number, WarpPath& warp, double time) {
+    if (number == no_gate) return;
+    Gate& gate = gates_[number];
+    arrive(gate, warp, time);
+    if (gate.missing > 0 && --gate.missing == 0) open(gate);
+  }
+
+  void open(Gate& gate) {
+    gate.missing = 0;
+    gate.opens.at += straggler_cycles(gate.draws);
+    for (const std::uint32_t index : std::exchange(gate.waiting, {})) {
+      pass_gate(warps_[index], gate);
+      next_segment(warps_[index]);
+      ready_.emplace(warps_[index].now.at, index);
+    }
+  }
+
+  // Phases are matched approximately, so a gate can wait for an arrival that waits for it.
+  bool open_stuck_gate() {
+    const auto stuck = std::ranges::find_if(gates_, [](const Gate& gate) { return !gate.waiting.empty(); });
+    if (stuck != gates_.end()) open(*stuck);
+    return stuck != gates_.end();
+  }
+
+  void pass_gate(WarpPath& warp, const Gate& gate) {
+    const double delay =
+        warp.segment->action == Action::Barrier ? timing_.core.barrier_cycles : timing_.core.mbarrier_cycles;
+    const double before = warp.now.at;
+    warp.now.meet({gate.opens.at + delay, gate.opens.skipped});
+    charge(warp, last_instruction(warp), warp.now.at - before);
+  }
+
+  void enter_run(WarpPath& warp) {
+    const Run& run = warp.trace->runs[warp.run];
+    warp.segment = &facts_.segments.list[facts_.segments.starting_at[run.first]];
+    warp.left_in_run = run.count;
+    if (!warp.run_starts.empty()) warp.run_starts[warp.run] = {warp.now, warp.own_skipped};
+  }
+
+  void next_segment(WarpPath& warp) {
+    const Segment& ended = *warp.segment++;
+    warp.left_in_run -= ended.count;
+    if (warp.left_in_run > 0) return;
+    const WarpTrace& trace = *warp.trace;
+    if (warp.run + 1 == trace.runs.size()) {
+      warp.segment = nullptr;
+      return;
+    }
+    if (trace.runs[warp.run + 1].first != ended.first + ended.count) {
+      const double refill = std::max(0.0, timing_.core.taken_branch_cycles - ended.last_cycles);
+      charge(warp, ended.first + ended.count - 1, refill);
+      warp.now.at += refill;
+    }
+    ++warp.run;
+    for (; warp.repeat < trace.repeats.size() && trace.repeats[warp.repeat].end_run == warp.run;
+         ++warp.repeat) {
+      const Repeat& repeat = trace.repeats[warp.repeat];
+      const WindowStart& start = warp.run_starts[repeat.first_run];
+      const double inner = warp.own_skipped - start.own_skipped;
+      const double added = static_cast<double>(repeat.times) * (warp.now.at - start.now.at + inner);
+      warp.own_skipped += added;
+      // What it inherited meanwhile may be these same iterations, skipped earlier by another warp.
+      warp.now.skipped = std::max(warp.now.skipped, start.now.skipped + inner + added);
+    }
+    enter_run(warp);
+  }
+
+  const LaunchFacts& facts_;
+  const Timing& timing_;
+  const Load& load_;
+  std::vector<double>* charges_;
+  std::vector<double> scheduler_free_;
+  Demands sm_free_{}, first_use_{}, last_use_{};
+  std::vector<WarpPath> warps_;
+  std::vector<Gate> gates_;
+  Gate end_;
+  std::vector<double> fills_;  // when each arrives; negative until it is asked for
+  using ReadyWarp = std::pair<double, std::uint32_t>;
+  std::priority_queue<ReadyWarp, std::vector<ReadyWarp>, std::greater<>> ready_;
+};
+
+}  // namespace
+
+BlockPath trace_block_path(const LaunchFacts& facts, const BlockCost& block, const Load& load,
+                           std::vector<double>* cycles_by_instruction) {
+  return PathTracer(facts, block, load, cycles_by_instruction).trace();
+}
+
+}  // namespace warpwise

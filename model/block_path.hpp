@@ -1,0 +1,30 @@
+// One block's critical path: each warp in order, through its waits and the gates between warps.
+//
+// The block's own warps queue for the SM's resources, first come first served. Other blocks appear only as a
+// Load: they slow each resource down, and lengthen the latency of memory.
+#pragma once
+
+#include <vector>
+
+#include "model/block_cost.hpp"
+
+namespace warpwise {
+
+struct Load {
+  Demands slowdown{};             // at least 1
+  double l2_extra_cycles = 0;     // beyond an L1 hit
+  double dram_extra_cycles = 0;   // beyond an L2 hit
+  double dram_spread_cycles = 0;  // standard deviation
+};
+
+struct BlockPath {
+  double cycles = 0;       // from the first instruction to the last
+  double warp_cycles = 0;  // summed over the warps
+  Demands idle_cycles{};   // before each resource's first use and after its last
+};
+
+// If given, `cycles_by_instruction` gains each warp's time; a wait is charged to the instruction waited for.
+BlockPath trace_block_path(const LaunchFacts& facts, const BlockCost& block, const Load& load,
+                           std::vector<double>* cycles_by_instruction = nullptr);
+
+}  // namespace warpwise

@@ -1,0 +1,169 @@
+#include "model/block_reuse.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "kernel/value.hpp"
+#include "model/streams.hpp"
+
+namespace warpwise {
+namespace {
+
+// L1 starts to lose lines at this share of its size, and has lost all at the second.
+constexpr double l1_all_hit_share = 0.75, l1_all_miss_share = 1.25;
+
+// A cache's age is the number of lines that it has taken in; skipped iterations age it too.
+struct CacheAge {
+  double l1 = 0, l2 = 0;
+};
+
+struct LineRecord {
+  std::uint64_t line = 0;
+  CacheAge used_at;
+  std::uint32_t fill = no_fill;
+  std::uint8_t in_l1 = 0, touched = 0;  // sectors; an empty record has touched none
+};
+
+class LineTable {
+ public:
+  explicit LineTable(std::size_t most_lines)
+      : records_(std::bit_ceil(std::min<std::size_t>(most_lines, 1024) * 2 + 2)) {}
+
+  LineRecord& at(std::uint64_t line) {
+    if (2 * used_ >= records_.size()) grow();
+    LineRecord& record = find(line);
+    used_ += record.touched == 0 ? 1 : 0;
+    record.line = line;
+    return record;
+  }
+
+ private:
+  LineRecord& find(std::uint64_t line) {
+    for (std::size_t at = scramble(line);; ++at) {
+      LineRecord& record = records_[at & (records_.size() - 1)];
+      if (record.touched == 0 || record.line == line) return record;
+    }
+  }
+  void grow() {
+    std::vector<LineRecord> old(records_.size() * 4);
+    old.swap(records_);
+    for (const LineRecord& record : old) {
+      if (record.touched != 0) find(record.line) = record;
+    }
+  }
+
+  std::vector<LineRecord> records_;
+  std::size_t used_ = 0;
+};
+
+class ReuseFinder {
+ public:
+  ReuseFinder(const CacheRoom& room, std::size_t events) : room_(room), lines_(events) {}
+
+  // Returns how much the request aged the caches.
+  CacheAge visit(const Instruction& instruction, const Event& event, const Footprint& footprint,
+                 RequestReuse& reuse) {
+    const Action action = instruction.action;
+    const bool through_l1 = event.space == Space::Local
+                                ? room_.l1_lines > 0
+                                : room_.l1_caches_loads && !instruction.bypasses_l1 &&
+                                      (action == Action::Load || action == Action::AsyncCopy);
+    CacheAge aged;
+    const std::uint32_t own_fill = fills_;
+    for (const LineUse& use : footprint.lines) {
+      LineRecord& record = lines_.at(event.address / line_bytes + use.line);
+      const auto lost = [&](double CacheAge::*level, double low, double high) {
+        return record.touched == 0 ? 1 : miss_ramp(now_.*level - record.used_at.*level, low, high);
+      };
+      const double lost_l1 =
+          through_l1 && record.in_l1 != 0
+              ? lost(&CacheAge::l1, l1_all_hit_share * room_.l1_lines, l1_all_miss_share * room_.l1_lines)
+              : 1;
+      const double lost_l2 = lost(&CacheAge::l2, room_.l2_hit_lines, room_.l2_miss_lines);
+      const int held = std::popcount<unsigned>(use.sectors & record.in_l1),
+                known = std::popcount<unsigned>(use.sectors & record.touched);
+      const int wanted = std::popcount(use.sectors);
+      reuse.missed_sectors += static_cast<float>(wanted - held * (1 - lost_l1));
+      reuse.missed_lines += static_cast<float>(held < wanted ? 1 : lost_l1);
+      reuse.new_sectors += static_cast<float>(wanted - known);
+      reuse.evicted_sectors += static_cast<float>(known * lost_l2);
+      aged.l2 += lost_l2;
+      record.touched |= use.sectors;
+      record.used_at.l2 = now_.l2;
+      if (!through_l1) continue;
+      aged.l1 += lost_l1;
+      record.used_at.l1 = now_.l1;
+      if (held < wanted || lost_l1 > 0.5) {
+        record.fill = reads_memory(action) ? own_fill : no_fill;
+        fills_ = own_fill + 1;
+      }
+      record.in_l1 = use.sectors | (lost_l1 > 0.5 ? 0 : record.in_l1);
+      if (record.fill != no_fill && (reuse.fill == no_fill || record.fill > reuse.fill))
+        reuse.fill = record.fill;
+    }
+    age(aged, 1);
+    return aged;
+  }
+
+  void age(const CacheAge& by, double times) {
+    now_.l1 += by.l1 * times;
+    now_.l2 += by.l2 * times;
+  }
+  [[nodiscard]] std::uint32_t fills() const { return fills_; }
+
+ private:
+  const CacheRoom& room_;
+  LineTable lines_;
+  CacheAge now_;
+  std::uint32_t fills_ = 0;
+};
+
+}  // namespace
+
+double miss_ramp(double distance, double low, double high) {
+  if (distance >= high) return 1;
+  return distance <= low ? 0 : (distance - low) / (high - low);
+}
+
+BlockReuse find_block_reuse(const Program& program, const BlockTrace& block,
+                            const std::vector<std::vector<EventSite>>& sites, const CacheRoom& room) {
+  BlockReuse reuse;
+  std::vector<std::vector<CacheAge>> aged_before;  // by each warp alone, before each of its events
+  std::size_t longest = 0;
+  for (const WarpTrace& warp : block.warps) {
+    reuse.warps.emplace_back(warp.events.size());
+    aged_before.emplace_back(warp.events.size() + 1);
+    longest = std::max(longest, warp.events.size());
+  }
+  ReuseFinder finder(room, longest * block.warps.size());
+  std::vector<std::size_t> next_repeat(block.warps.size());
+  for (std::size_t at = 0; at < longest; ++at) {
+    for (std::size_t index = 0; index < block.warps.size(); ++index) {
+      if (at >= block.warps[index].events.size()) continue;
+      const Event& event = block.warps[index].events[at];
+      CacheAge aged;
+      if (event.footprint != no_footprint) {
+        aged = finder.visit(program.instructions[sites[index][at].instruction], event,
+                            block.footprints[event.footprint], reuse.warps[index][at]);
+      }
+      aged_before[index][at + 1] = {aged_before[index][at].l1 + aged.l1, aged_before[index][at].l2 + aged.l2};
+    }
+    for (std::size_t index = 0; index < block.warps.size(); ++index) {
+      const std::vector<Repeat>& repeats = block.warps[index].repeats;
+      for (std::size_t& next = next_repeat[index]; next < repeats.size() && repeats[next].end_event <= at + 1;
+           ++next) {
+        const Repeat& repeat = repeats[next];
+        CacheAge& end = aged_before[index][repeat.end_event];
+        const CacheAge& start = aged_before[index][repeat.first_event];
+        const CacheAge window{end.l1 - start.l1, end.l2 - start.l2};
+        const auto times = static_cast<double>(repeat.times);
+        finder.age(window, times);
+        end = {end.l1 + window.l1 * times, end.l2 + window.l2 * times};
+      }
+    }
+  }
+  reuse.fills = finder.fills();
+  return reuse;
+}
+
+}  // namespace warpwise

@@ -1,0 +1,40 @@
+// The reuse within one block: which sectors each request finds in L1, and how long ago the others were last
+// used.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "kernel/trace_walk.hpp"
+
+namespace warpwise {
+
+inline constexpr std::uint32_t no_fill = ~std::uint32_t{0};
+
+struct RequestReuse {
+  float missed_sectors = 0, missed_lines = 0;  // in L1; expected values
+  float new_sectors = 0;                       // read that this block had not touched before
+  float evicted_sectors = 0;                   // touched before, but gone from L2 since
+  std::uint32_t fill = no_fill;                // the latest request to fetch a line that this one reads
+};
+
+struct CacheRoom {
+  double l1_lines = 0;  // this block's share
+  // L2 keeps all of what the block touched fewer than this many new lines ago, and none past the second.
+  double l2_hit_lines = 0, l2_miss_lines = 0;
+  bool l1_caches_loads = true;
+};
+
+struct BlockReuse {
+  std::vector<std::vector<RequestReuse>> warps;  // parallel to the events
+  std::uint32_t fills = 0;
+};
+
+// `sites` are each warp's event sites. Warps are taken to advance side by side.
+BlockReuse find_block_reuse(const Program& program, const BlockTrace& block,
+                            const std::vector<std::vector<EventSite>>& sites, const CacheRoom& room);
+
+// 0 up to `low`, 1 from `high`, and linear between: no real cache is an ideal LRU.
+double miss_ramp(double distance, double low, double high);
+
+}  // namespace warpwise

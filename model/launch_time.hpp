@@ -1,0 +1,23 @@
+// From waves to the whole launch: full waves, the tail, uneven blocks, dispatch and the launch itself.
+#pragma once
+
+#include <vector>
+
+#include "model/prediction.hpp"
+#include "model/wave.hpp"
+
+namespace warpwise {
+
+struct LaunchTime {
+  double time_us = 0;
+  double clock_mhz = 0;
+  std::vector<Bound> bounds;  // largest first
+  Wave wave;                  // a full one
+  Resource busiest = Resource::Issue;
+  double utilisation = 0;  // of the busiest resource
+  double mean_warps_per_sm = 0;
+};
+
+LaunchTime time_launch(const LaunchFacts& facts, const BlockMix& mix);
+
+}  // namespace warpwise

@@ -1,0 +1,57 @@
+// The things that a launch can run out of. A demand on one is the cycles for which it is busy.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace warpwise {
+
+enum class Resource : std::uint8_t {
+  // One of each for every warp scheduler.
+  Issue,
+  EvenRegisters,
+  OddRegisters,
+  Fp32,
+  IntMul,
+  Alu,
+  Fp16,
+  Fp64,
+  Sfu,
+  Tensor,
+  Uniform,
+  Branch,
+  LoadStore,
+  Constant,
+  // One for the SM. DataPort serves shared memory and L1 alike.
+  DataPort,
+  Fill,
+  StoreOut,
+  BarrierUnit,
+  // One for the GPU.
+  L2,
+  Dram,
+};
+
+inline constexpr std::size_t scheduler_resources = 14, sm_resources = 18, resource_count = 20;
+
+constexpr std::size_t index_of(Resource resource) { return static_cast<std::size_t>(resource); }
+
+template <class Number>
+struct PerResource : std::array<Number, resource_count> {
+  using std::array<Number, resource_count>::operator[];
+  constexpr Number& operator[](Resource resource) { return (*this)[index_of(resource)]; }
+  constexpr const Number& operator[](Resource resource) const { return (*this)[index_of(resource)]; }
+};
+
+using Demands = PerResource<double>;
+
+// The bound that each resource counts towards.
+inline constexpr std::array<std::string_view, resource_count> bound_names{
+    "issue",    "register_banks", "register_banks", "fp32",     "integer",
+    "integer",  "fp16",           "fp64",           "sfu",      "tensor",
+    "issue",    "issue",          "load_store",     "constant", "l1",
+    "crossbar", "crossbar",       "barriers",       "l2",       "dram"};
+
+}  // namespace warpwise

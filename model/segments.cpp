@@ -1,0 +1,210 @@
+#include "model/segments.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <unordered_map>
+#include <utility>
+
+#include "hwdb/timing_fields.hpp"
+#include "kernel/control_flow.hpp"
+#include "kernel/trace.hpp"
+#include "support/error.hpp"
+
+namespace warpwise {
+namespace {
+
+constexpr std::uint32_t scoreboards = 6;
+// Warps take turns segment by segment, so a long one would keep the others out.
+constexpr std::uint32_t longest_segment = 24;
+
+constexpr std::array<Resource, pipe_count> resource_of_pipe{
+    Resource::Issue,   Resource::Fp32,   Resource::IntMul,    Resource::Alu,     Resource::Fp16,
+    Resource::Fp64,    Resource::Sfu,    Resource::Sfu,       Resource::Sfu,     Resource::Tensor,
+    Resource::Uniform, Resource::Branch, Resource::LoadStore, Resource::Constant};
+
+[[noreturn]] void refuse_unit(const Instruction& instruction, const Program& program, const Gpu& gpu,
+                              std::string_view key) {
+  throw InputError(program.input_path, instruction.input_line,
+                   fmt::format("{} cannot run on {}, whose hardware file has no timing.{}", instruction.name,
+                               gpu.name, key));
+}
+
+double tensor_cycles(const Instruction& instruction, const Program& program, const Gpu& gpu) {
+  const bool grouped = instruction.action == Action::Wgmma;
+  const TensorTiming& tensor = gpu.timing.tensor;
+  const double rate = (grouped ? tensor.wgmma_fma_per_cycle
+                               : tensor.mma_fma_per_cycle)[static_cast<std::size_t>(instruction.matrix_type)];
+  if (rate <= 0) {
+    refuse_unit(instruction, program, gpu,
+                fmt::format("tensor.{}mma_fma_per_cycle.{}", grouped ? "wg" : "",
+                            matrix_type_key(instruction.matrix_type)));
+  }
+  return instruction.matrix_fma * static_cast<double>(gpu.issue.schedulers) / rate;
+}
+
+bool has_variable_latency(const Instruction& instruction) {
+  const Pipe pipe = instruction.pipe;
+  return pipe == Pipe::Memory || pipe == Pipe::Constant ||
+         (has_event(instruction.action) && !instruction.writes.empty());
+}
+
+// Without control bits, a basic block takes what a good scheduler would make of it: the longer of its issue
+// slots and its chain of dependences. Each instruction's stall is what it adds to that.
+std::vector<double> stalls_by_dependence(const Program& program, const BasicBlock& block, const Gpu& gpu) {
+  std::unordered_map<std::uint32_t, double> ready;
+  std::vector<double> stalls(block.count);
+  const double slot = static_cast<double>(gpu.issue.interval_cycles) / gpu.issue.width;
+  double slots = 0, reached = 0;
+  std::size_t previous = 0;
+  for (std::uint32_t offset = 0; offset < block.count; ++offset) {
+    const Instruction& instruction = program.instructions[block.first + offset];
+    double start = slots;
+    for (const std::uint32_t source : instruction.reads) {
+      if (const auto found = ready.find(source); found != ready.end()) start = std::max(start, found->second);
+    }
+    const bool fixed =
+        instruction.issued && !has_variable_latency(instruction) && instruction.action != Action::Wgmma;
+    for (const std::uint32_t result : instruction.writes)
+      ready[result] = start + (fixed ? gpu.timing.pipe(instruction.pipe).latency_cycles : 0);
+    if (!instruction.issued) continue;
+    stalls[previous] += std::max(0.0, start - reached);
+    stalls[previous = offset] = slot;
+    reached = std::max(reached, start) + slot;
+    slots += slot;
+  }
+  return stalls;
+}
+
+class SegmentCutter {
+ public:
+  SegmentCutter(const Program& program, const Gpu& gpu)
+      : program_(program), gpu_(gpu), token_of_register_(program.register_count, no_index) {
+    segments_.token_count = scoreboards;
+    segments_.starting_at.resize(program.instructions.size());
+    for (const Instruction& instruction : program.instructions) {
+      if (program.scheduled || !has_variable_latency(instruction)) continue;
+      for (const std::uint32_t result : instruction.writes) {
+        if (token_of_register_[result] == no_index) token_of_register_[result] = segments_.token_count++;
+      }
+    }
+  }
+
+  void add_block(const BasicBlock& block) {
+    const std::vector<double> stalls =
+        program_.scheduled ? std::vector<double>{} : stalls_by_dependence(program_, block, gpu_);
+    segments_.starting_at[block.first] = static_cast<std::uint32_t>(segments_.list.size());
+    ++block_number_;
+    awaited_in_.resize(segments_.token_count);
+    bool open = false;
+    for (std::uint32_t at = block.first; at < block.first + block.count; ++at) {
+      const Instruction& instruction = program_.instructions[at];
+      std::vector<std::uint32_t> waits = waits_of(instruction);
+      if (!open || !waits.empty() || segments_.list.back().count == longest_segment) {
+        Segment& started = segments_.list.emplace_back();
+        started.first = at;
+        started.waits = std::move(waits);
+      }
+      const double stall = !program_.scheduled  ? stalls[at - block.first]
+                           : instruction.issued ? std::max<int>(instruction.control.stall_cycles, 1)
+                                                : 0;
+      open = append(instruction, static_cast<float>(stall), segments_.list.back());
+    }
+  }
+
+  Segments take() { return std::move(segments_); }
+
+ private:
+  std::vector<std::uint32_t> waits_of(const Instruction& instruction) {
+    std::vector<std::uint32_t> waits;
+    const auto await = [&](std::uint32_t token) {
+      if (token != no_index && std::exchange(awaited_in_[token], block_number_) != block_number_)
+        waits.push_back(token);
+    };
+    if (!program_.scheduled) {
+      for (const std::uint32_t source : instruction.reads) await(token_of_register_[source]);
+    }
+    for (std::uint32_t token = 0; program_.scheduled && token < scoreboards; ++token) {
+      if ((instruction.control.wait_mask >> token & 1) != 0) await(token);
+    }
+    return waits;
+  }
+
+  // Returns whether the segment can take more.
+  bool append(const Instruction& instruction, float stall_cycles, Segment& segment) {
+    ++segment.count;
+    segment.cycles += stall_cycles;
+    segment.last_cycles = stall_cycles;
+    for (const Use& use : uses_of(instruction, program_, gpu_)) {
+      if (instruction.action == Action::Wgmma && use.resource == Resource::Tensor) {
+        segment.tensor_cycles = use.cycles;
+        segment.operand_cycles =
+            static_cast<float>(instruction.bytes * gpu_.timing.shared.wavefront_cycles / line_bytes);
+      } else if (const auto same = std::ranges::find(segment.uses, use.resource, &Use::resource);
+                 same != segment.uses.end()) {
+        same->cycles += use.cycles;
+      } else {
+        segment.uses.push_back(use);
+      }
+    }
+    if (program_.scheduled) {
+      if (instruction.control.write_scoreboard < scoreboards)
+        segment.writes = {instruction.control.write_scoreboard};
+      if (instruction.control.read_scoreboard < scoreboards)
+        segment.read_tokens = {instruction.control.read_scoreboard};
+    } else if (has_variable_latency(instruction)) {
+      for (const std::uint32_t result : instruction.writes)
+        segment.writes.push_back(token_of_register_[result]);
+    }
+    for (const std::uint32_t token : segment.writes) awaited_in_[token] = 0;
+    for (const std::uint32_t token : segment.read_tokens) awaited_in_[token] = 0;
+    segment.latency_cycles = static_cast<float>(gpu_.timing.pipe(instruction.pipe).latency_cycles);
+    if (instruction.action > Action::Trap && instruction.action != Action::Mma)
+      segment.action = instruction.action;
+    return segment.action == Action::None && segment.writes.empty() && segment.read_tokens.empty();
+  }
+
+  const Program& program_;
+  const Gpu& gpu_;
+  Segments segments_;
+  std::vector<std::uint32_t> token_of_register_;
+  std::vector<std::uint32_t> awaited_in_;  // the block in which each token is known to be free
+  std::uint32_t block_number_ = 0;
+};
+
+}  // namespace
+
+std::vector<Use> uses_of(const Instruction& instruction, const Program& program, const Gpu& gpu) {
+  if (!instruction.issued) return {};
+  const auto use = [](Resource resource, double cycles) { return Use{resource, static_cast<float>(cycles)}; };
+  std::vector<Use> uses{
+      use(Resource::Issue, static_cast<double>(gpu.issue.interval_cycles) / gpu.issue.width)};
+  if (program.scheduled) {
+    uses.push_back(use(Resource::EvenRegisters, instruction.control.bank_reads[0]));
+    uses.push_back(use(Resource::OddRegisters, instruction.control.bank_reads[1]));
+  }
+  if (instruction.action == Action::Mma || instruction.action == Action::Wgmma) {
+    uses.push_back(use(Resource::Tensor, tensor_cycles(instruction, program, gpu)));
+  } else if (instruction.pipe != Pipe::None) {
+    const double interval = gpu.timing.pipe(instruction.pipe).interval_cycles * instruction.passes;
+    if (interval <= 0)
+      refuse_unit(instruction, program, gpu,
+                  fmt::format("pipes.{}.interval_cycles", pipe_key(instruction.pipe)));
+    uses.push_back(use(resource_of_pipe[static_cast<std::size_t>(instruction.pipe)], interval));
+    if (instruction.pipe == Pipe::IntMul)
+      uses.push_back(use(Resource::Fp32, gpu.timing.pipe(Pipe::Fp32).interval_cycles * instruction.passes *
+                                             instruction.passes));
+  }
+  std::erase_if(uses, [](const Use& each) { return each.cycles == 0; });
+  return uses;
+}
+
+Segments cut_into_segments(const Program& program, const Gpu& gpu) {
+  SegmentCutter cutter(program, gpu);
+  for (const BasicBlock& block : find_control_flow(program).blocks) {
+    if (block.rank != no_index) cutter.add_block(block);
+  }
+  return cutter.take();
+}
+
+}  // namespace warpwise

@@ -1,0 +1,106 @@
+#include "model/wave.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace warpwise {
+namespace {
+
+constexpr double tolerance = 0.002;
+constexpr int most_steps = 8;
+constexpr double fullest = 0.999;
+constexpr double regularity = 2;
+constexpr double spread_per_queue_cycle = 0.5;
+
+double blocks_using(std::size_t resource, const Crowd& crowd) {
+  return resource < sm_resources ? crowd.on_sm : crowd.on_gpu;
+}
+
+double queue_cycles(double scale_cycles, double utilisation) {
+  const double busy = std::min(utilisation, fullest);
+  return scale_cycles * busy / (1 - busy);
+}
+
+Load load_at(const LaunchFacts& facts, const BlockMix& mix, const Crowd& crowd, double cycles) {
+  const Timing& timing = facts.gpu.timing;
+  Demands utilisation;
+  for (std::size_t resource = 0; resource < resource_count; ++resource)
+    utilisation[resource] = blocks_using(resource, crowd) * mix.demands[resource] / cycles;
+  Load load;
+  load.slowdown.fill(1);
+  for (std::size_t resource = 0; resource < sm_resources; ++resource) {
+    if (mix.demands[resource] <= 0) continue;
+    // A block gets what the others leave. With random arrivals that is 1 - u; blocks that run the same code
+    // fall into step around one another and collide less, which the exponent expresses.
+    const double others = std::max(0.0, 1 - mix.busiest[resource] / (crowd.on_sm * mix.demands[resource]));
+    load.slowdown[resource] = 1 / (1 - others * std::pow(std::min(utilisation[resource], 1.0), regularity));
+  }
+  const double dram_queue = queue_cycles(timing.dram.queue_cycles, utilisation[Resource::Dram]);
+  load.l2_extra_cycles = timing.l2.latency_cycles - timing.l1.latency_cycles +
+                         queue_cycles(timing.l2.queue_cycles, utilisation[Resource::L2]);
+  load.dram_extra_cycles = timing.dram.latency_cycles - timing.l2.latency_cycles + dram_queue;
+  load.dram_spread_cycles = timing.dram.latency_spread_cycles + dram_queue * spread_per_queue_cycle;
+  return load;
+}
+
+Wave wave_under(const LaunchFacts& facts, const BlockMix& mix, const Load& load) {
+  Wave wave{turnaround_cycles(facts), load, {}};
+  for (const BlockClass& each : mix.classes) {
+    const BlockPath path = trace_block_path(facts, each.cost, load);
+    wave.path.cycles += each.share * path.cycles;
+    wave.path.warp_cycles += each.share * path.warp_cycles;
+    wave.path.idle_cycles = path.idle_cycles;
+  }
+  wave.cycles += wave.path.cycles;
+  return wave;
+}
+
+}  // namespace
+
+double turnaround_cycles(const LaunchFacts& facts) {
+  const LaunchTiming& launch = facts.gpu.timing.launch;
+  return launch.block_turnaround_cycles +
+         launch.warp_start_cycles * static_cast<double>(facts.workload.samples.front().trace.warps.size());
+}
+
+Wave solve_alone(const LaunchFacts& facts, const BlockMix& mix) {
+  return wave_under(facts, mix, load_at(facts, mix, {}, HUGE_VAL));
+}
+
+Wave solve_wave(const LaunchFacts& facts, const BlockMix& mix, const Crowd& crowd, const Wave& alone) {
+  double floor = 0;
+  for (std::size_t resource = 0; resource < resource_count; ++resource)
+    floor = std::max(floor, blocks_using(resource, crowd) * mix.demands[resource]);
+  // The excess, log(path(T) / T), falls as T grows. It is close to linear in log(T - floor), where the secant
+  // method then needs few steps.
+  struct Trial {
+    double slack, excess;
+  };
+  Wave wave;
+  const auto attempt = [&](double slack) {
+    const double cycles = floor + std::exp(slack);
+    wave = wave_under(facts, mix, load_at(facts, mix, crowd, cycles));
+    return Trial{slack, std::log(wave.cycles / cycles)};
+  };
+  const double least_slack = std::log(std::max(floor * tolerance, 1e-3));
+  Trial last =
+      attempt(std::log(std::max(alone.cycles - floor, 0.0) + 0.06 * std::min(floor, alone.cycles) + 1e-3));
+  double low = least_slack - 1, high = HUGE_VAL, slope = 0;
+  double slack = last.slack;
+  for (int step = 0; step < most_steps; ++step) {
+    (last.excess > 0 ? low : high) = last.slack;
+    const double share = 1 - floor / (floor + std::exp(last.slack));  // d log T / d slack
+    slack =
+        last.slack - std::clamp(last.excess / std::min(step == 0 ? -share - 0.15 : slope, -share), -3.0, 3.0);
+    if (slack <= low || slack >= high) slack = (low + high) / 2;
+    slack = std::max(slack, least_slack);
+    if (std::fabs(std::exp(slack) - std::exp(last.slack)) < tolerance * (floor + std::exp(slack))) break;
+    const Trial next = attempt(slack);
+    slope = (next.excess - last.excess) / (next.slack - last.slack);
+    last = next;
+  }
+  wave.cycles = floor + std::exp(slack);
+  return wave;
+}
+
+}  // namespace warpwise

@@ -125,13 +125,14 @@ static void line_rates() {
 // Reads from L2 for `cycles`; blocks in one group of `sharers` read the same lines. Counts 2 KiB steps.
 __global__ void pull(const char* base, u32 mask, u32 sharers, u32 cycles, u32* steps) {
   const u32 groups = (gridDim.x + sharers - 1) / sharers, part = (mask + 1) / groups / 2048, start = clock();
+  const u32 advance = blockDim.x / 32 % part;
   u32 count = 0;
   base += blockIdx.x / sharers * part * 2048 + threadIdx.x % 32 * 16;
   for (u32 at = threadIdx.x / 32 % part; static_cast<u32>(clock()) - start < cycles; ++count) {
     u32 all = 0;
     for (int i = 0; i < 4; ++i) all ^= fold(load_past_l1<16>(base + at * 2048 + i * 512));
     keep(all);
-    at = (at + blockDim.x / 32) % part;
+    at += at + advance < part ? advance : advance - part;
   }
   if (threadIdx.x % 32 == 0) atomicAdd(steps + blockIdx.x, count);
 }
@@ -145,7 +146,7 @@ static void fill_rates() {
   const auto add = [&](int sms, int sharers) {
     for (int pass = 0; pass < 2; ++pass) {
       check(cudaMemset(steps.data, 0, steps.bytes));
-      pull<<<sms, 512>>>(buffer.data, buffer.bytes - 1, sharers, cycles, steps.as<u32>());
+      pull<<<sms, 1024>>>(buffer.data, buffer.bytes - 1, sharers, cycles, steps.as<u32>());
     }
     const std::vector<u32> counts = steps.download<u32>(sms);
     const double scale = 2048.0 / cycles;

@@ -1,0 +1,158 @@
+#include <algorithm>
+#include <numeric>
+#include <random>
+
+#include "kernel/float_bits.hpp"
+#include "tests/catch.hpp"
+#include "tests/ptx_workload.hpp"
+
+namespace warpwise::testing {
+namespace {
+
+bool assumes(const Workload& workload, const std::string& words) {
+  return std::ranges::any_of(workload.assumptions,
+                             [&](const std::string& text) { return text.find(words) != std::string::npos; });
+}
+
+std::size_t stored_events(const Workload& workload) {
+  return workload.samples[0].trace.warps[0].events.size();
+}
+
+TEST_CASE("nested loops are skipped, and expand to the addresses that running them gives") {
+  std::mt19937 random(1);
+  for (int round = 0; round < 12; ++round) {
+    const std::uint32_t outer = 1 + random() % 90, inner = 1 + random() % 200,
+                        pitch = 32 * (1 + random() % 50);
+    const std::string body = "mul.lo.u32 %r4, %r2, " + std::to_string(pitch) +
+                             "; mad.lo.u32 %r4, %r3, 64, %r4; add.u32 %r4, %r4, %t;" + store_at("%r4");
+    const Workload workload =
+        workload_with(loop("%r2", "%n", loop("%r3", std::to_string(inner), body)), launch_with(1, 32, outer));
+    std::vector<std::uint64_t> expected, seen;
+    for (std::uint64_t row = 0; row < outer; ++row) {
+      for (std::uint64_t column = 0; column < inner; ++column)
+        expected.push_back(4 * (row * pitch + column * 64));
+    }
+    for (const Event& store : stores_of(workload, 0)) seen.push_back(store.address);
+    CHECK(seen == expected);
+    CHECK(workload.counters.global_store_sectors == 4.0 * outer * inner);
+    CHECK(stored_events(workload) < 400);
+  }
+}
+
+TEST_CASE("a billion iterations are counted exactly from a handful") {
+  const Workload workload =
+      workload_with(loop("%r2", "%n", store_at("%t")), launch_with(1, 32, 1'000'000'007));
+  CHECK(workload.counters.global_store_requests == 1'000'000'007);
+  CHECK(stored_events(workload) < 100);
+}
+
+TEST_CASE("lanes leave a skipped loop at their own trip counts") {
+  const Workload workload = workload_with("mad.lo.u32 %r3, %t, 100, 50;" + loop("%r2", "%r3", store_at("%t")),
+                                          launch_with(1, 32, 0));
+  std::uint64_t lanes = 0;
+  for (const Event& store : stores_of(workload, 0)) lanes += std::popcount(store.lanes);
+  CHECK(lanes == 100 * 31 * 32 / 2 + 50 * 32);
+}
+
+TEST_CASE("work done every seventh iteration is not skipped away") {
+  const std::string body =
+      "rem.u32 %r3, %r2, 7; setp.ne.u32 %p0, %r3, 6; @%p0 bra SKIP;" + store_at("%t") + "SKIP:\n";
+  CHECK(workload_with(loop("%r2", "%n", body), launch_with(1, 32, 70'000)).counters.global_store_requests ==
+        Approx(10'000).epsilon(0.03));
+}
+
+TEST_CASE("lanes reconverge in every iteration, even past a break") {
+  const std::string body =
+      "and.b32 %r3, %t, 1; setp.eq.u32 %p0, %r3, 0; @%p0 bra JOIN; setp.eq.u32 %p1, %t, 1; @%p1 bra OUT; "
+      "JOIN:\n" +
+      store_at("%t");
+  const std::vector<Event> stores =
+      stores_of(workload_with(loop("%r2", "3", body) + "OUT:\n" + store_at("%t"), launch_with(1, 32, 0)), 0);
+  REQUIRE(stores.size() == 4);
+  CHECK(stores[2].lanes == ~LaneMask{2});
+  CHECK(stores[3].lanes == ~LaneMask{0});
+}
+
+TEST_CASE("a value passes between warps through shared memory and a barrier") {
+  const std::string body =
+      "setp.eq.u32 %p0, %t, 63; @%p0 st.shared.u32 [tile], %n; bar.sync 0; ld.shared.u32 %r2, [tile];" +
+      store_at("%r2");
+  const Workload workload = workload_with(body, launch_with(1, 64, 1234));
+  CHECK(stores_of(workload, 0).at(0).address == 4 * 1234);
+  CHECK_FALSE(workload.rests_on_unknown_data);
+}
+
+TEST_CASE("an index buffer is followed if given, and is a stated assumption if not") {
+  const std::string body = load_from("%i") + store_at("%r9");
+  std::vector<std::uint32_t> indices(32);
+  std::iota(indices.begin(), indices.end(), 64);
+  const Workload known = workload_with(body, launch_with(1, 32, 0, indices));
+  CHECK(known.counters.global_store_sectors == 4);
+  CHECK_FALSE(known.rests_on_unknown_data);
+  const Workload unknown = workload_with(body, launch_with(1, 32, 0));
+  CHECK(unknown.counters.global_store_sectors == 32);
+  CHECK(unknown.rests_on_unknown_data);
+  CHECK(assumes(unknown, "depend on unknown data"));
+}
+
+TEST_CASE("a loop that ends on unknown data runs the stated number of times") {
+  Launch launch = launch_with(1, 32, 0);
+  launch.unknown_trips = 5;
+  const Workload workload = workload_with(load_from("%i") + loop("%r2", "%r9", store_at("%t")), launch);
+  CHECK(workload.counters.global_store_requests == 5);
+  CHECK(assumes(workload, "at most 5 times"));
+}
+
+TEST_CASE("a branch share decides a branch on unknown data") {
+  const auto program =
+      program_with(load_from("%i") + "setp.eq.u32 %p0, %r9, 7; @%p0 bra END;\n" + store_at("%i") + "END:");
+  const auto branch = std::ranges::find_if(program->instructions,
+                                           [](const Instruction& each) { return each.guard != no_slot; });
+  Launch launch = launch_with(1, 1024, 0);
+  launch.branch_shares[line_of(*branch)] = 0.75;
+  const Workload workload = make_workload(program, launch, hopper());
+  double lanes = 0;
+  for (std::size_t warp = 0; warp < 32; ++warp) {
+    for (const Event& store : stores_of(workload, 0, warp)) lanes += std::popcount(store.lanes);
+  }
+  CHECK(lanes == Approx(256).epsilon(0.15));
+}
+
+TEST_CASE("a loop that never ends is cut off, with its line") {
+  CHECK_THROWS_WITH(
+      workload_with(
+          "mov.u32 %r2, 0;\nL: add.u32 %r2, %r2, 1; add.u32 %r3, %r2, 1; add.u32 %r4, %r3, 1; bra L;",
+          launch_with(1, 32, 0)),
+      ContainsSubstring("test.ptx:10") && ContainsSubstring("does not seem to end"));
+}
+
+TEST_CASE("the sample's weights follow the grid, wherever its work ends") {
+  const std::string body = "setp.ge.u32 %p0, %i, %n; @%p0 bra END;" + store_at("%i") + "END:";
+  for (const std::uint32_t blocks : {1U, 2U, 3U, 4U, 7U, 50U, 1000U, 1'000'000U}) {
+    for (const double filled : {1.0, 0.97, 0.5}) {
+      const auto warps = static_cast<std::uint32_t>(blocks * 8 * filled);
+      const Workload workload = workload_with(body, launch_with(blocks, 256, 32 * warps));
+      double weight = 0;
+      for (const SampledBlock& sample : workload.samples) weight += sample.weight;
+      CAPTURE(blocks, filled);
+      CHECK(weight == Approx(blocks));
+      CHECK(workload.counters.global_store_requests == Approx(warps).epsilon(0.02));
+      CHECK(workload.samples.size() < 120);
+    }
+  }
+}
+
+TEST_CASE("narrow floats round as IEEE 754 says") {
+  for (std::uint64_t bits = 0; bits <= 0x7c00; ++bits) {
+    if (float_to_bits(float_from_bits(bits, Type::F16), Type::F16) != bits) FAIL(bits);
+  }
+  CHECK(float_to_bits(2049, Type::F16) == 0x6800);  // a tie goes to even
+  CHECK(float_to_bits(2049, Type::F16, Rounding::Up) == 0x6801);
+  CHECK(float_to_bits(1e6, Type::F16) == 0x7c00);
+  CHECK(float_to_bits(-1e6, Type::F16, Rounding::Zero) == 0xfbff);
+  CHECK(float_to_bits(1.5, Type::Bf16) == 0x3fc0);
+  CHECK(float_to_bits(16777217, Type::F32, Rounding::Up) == 0x4b800001);
+}
+
+}  // namespace
+}  // namespace warpwise::testing

@@ -9,6 +9,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
+import inputs
 from harness import build
 from harness.arguments import ELEMENT_BYTES, TENSOR_MAP_BYTES, pack_arguments
 from harness.cases import ROOT, Case, HarnessError, folder_of, write_batch, write_whole
@@ -31,7 +32,7 @@ def encode(arg: Argument, buffers: list[str], *, member: bool = False) -> Any:
             "element_bytes": size,
             "shape": list(arg.shape),
             "strides_bytes": strides,
-            "box": list(arg.box),
+            "box": arg.copy_box(),
         }
         return {"tensor_map": {**layout, "swizzle_bytes": arg.swizzle_bytes}}
     if member and not isinstance(arg, Input):
@@ -68,7 +69,10 @@ def check(case: Case, ptx: str) -> None:
         "the grid is too large or empty": max(case["grid"][1:]) > 65535 or min(case["grid"]) < 1,
         "no block fits an SM": case["blocks_per_sm"] < 1,
         "the grid is not whole clusters": case["grid"][0] % case.get("cluster", [1])[0] != 0,
-        "a constant is not in the PTX": any(f" {name}[" not in ptx for name in case.get("constants", {})),
+        "the PTX has no constant of that name and size": any(
+            f" {symbol}[{inputs.make(name[1:-4]).nbytes}];" not in ptx
+            for symbol, name in case.get("constants", {}).items()
+        ),
     }
     for fault, present in faults.items():
         if present:

@@ -115,7 +115,7 @@ def compile_triton(folder: Path, launch: Launch) -> tuple[str, int]:
     }
     source = triton.compiler.ASTSource(function, signature, launch.defines, aligned)
     compiled = triton.compile(source, triton.backends.compiler.GPUTarget("cuda", 90, 32), launch.triton)
-    maps = [(arg.swizzle_bytes, list(reversed(arg.box))) for arg in launch.args if isinstance(arg, TensorMap)]
+    maps = [(arg.swizzle_bytes, arg.copy_box()[::-1]) for arg in launch.args if isinstance(arg, TensorMap)]
     wanted = [
         (meta["swizzle"] and 16 << meta["swizzle"], list(meta["block_size"]))
         for meta in compiled.metadata.tensordesc_meta or []

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
+from harness.arguments import ELEMENT_BYTES
+
 Shape = int | Sequence[int]
 Defines = dict[str, int | str]
 
@@ -36,6 +38,11 @@ class TensorMap:
     shape: Sequence[int]
     box: Sequence[int]
     swizzle_bytes: int = 0
+
+    def copy_box(self) -> list[int]:
+        """A swizzled copy is at most one swizzle wide; Triton moves a wider box in several."""
+        widest = self.swizzle_bytes // ELEMENT_BYTES[self.element] or self.box[0]
+        return [min(self.box[0], widest), *self.box[1:]]
 
 
 @dataclass(frozen=True)

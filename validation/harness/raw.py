@@ -27,6 +27,13 @@ def read_raw(path: Path) -> Case:
         raise HarnessError(f"{path}: not a file that measure.py wrote")
     if raw["version"] != RAW_VERSION:
         raise HarnessError(f"{path}: version {raw['version']}, but this harness reads version {RAW_VERSION}")
+    launches = raw["launches"]
+    if not isinstance(launches, list) or not all(
+        isinstance(one, dict) and {"batch", "id", "digest"} <= one.keys() for one in launches
+    ):
+        raise HarnessError(
+            f"{path}: not a file that measure.py wrote: each launch needs a batch, an id and a digest"
+        )
     return raw
 
 

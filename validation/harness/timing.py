@@ -81,7 +81,7 @@ class Timer:
         self.gpu.call("cuCtxSynchronize")
         self.gpu.call("cuMemcpyDtoH_v2", data, self.stamped, c_size_t(len(data)))
         first_cycle, first_ns, last_cycle, last_ns = struct.unpack("4Q", data.raw)
-        return int(round(1000 * (last_cycle - first_cycle) / max(last_ns - first_ns, 1)))
+        return round(1000 * int(last_cycle - first_cycle) / max(int(last_ns - first_ns), 1))
 
     def measure(self, kernels: list[Kernel], concurrent: bool) -> Case:
         gpu, graph = self.gpu, c_void_p()

@@ -1,0 +1,110 @@
+"""Tests the parts of the harness that need no GPU, and that the committed data is whole."""
+
+import copy
+import struct
+import tempfile
+import unittest
+from pathlib import Path
+
+import inputs
+import numpy as np
+from harness.arguments import pack_arguments
+from harness.cases import ROOT, Case, HarnessError, digest, read_cases, read_json
+from harness.counters import METRICS, read_counters
+from harness.raw import merge_into, read_raw
+
+PTX = ".entry k(.param .align 8 .b8 a[24], .param .u64 .ptr .global .align 1 b, .param .f32 c, .param .u32 d)"
+BATCHES = ["first", *sorted(path.parent.name for path in ROOT.glob("*/cases.json"))]
+
+
+def pack(args: list[object]) -> list[bytes]:
+    return pack_arguments({"id": "k-0", "kernel": "k", "args": args}, PTX, lambda _: b"ADDRESS!")
+
+
+def raw_for(case: Case) -> Case:
+    passes = [{"replays_us": [9, 1, 2], "sm_mhz": 1980}, {"replays_us": [4, 4, 5], "sm_mhz": 1700}]
+    launch = {**case, "batch": "wide", "digest": digest("wide", [case]), "passes": passes}
+    return {"gpu": "new", "launches": [launch]}
+
+
+class Harness(unittest.TestCase):
+    def test_arguments_follow_the_c_layout(self) -> None:
+        packed = pack([{"struct": [{"s32": -2}, "ptr", {"f32": 0.5}]}, "@x.npy", "2", "-1"])
+        members = struct.pack("<i4x8sf4x", -2, b"ADDRESS!", 0.5)
+        self.assertEqual(packed, [members, b"ADDRESS!", struct.pack("<f", 2), b"\xff" * 4])
+
+    def test_arguments_that_do_not_fit_are_refused(self) -> None:
+        wide = {"struct": ["ptr"] * 3}
+        for last, message in (
+            (["1"], "3 arguments for 4"),
+            (["ptr", "1"], "has 8 bytes"),
+            (["1", "4294967296"], "too big"),
+        ):
+            with self.assertRaisesRegex(HarnessError, message):
+                pack([wide, "ptr", *last])
+
+    def test_counters_stop_at_a_row_of_another_launch(self) -> None:
+        def line(*cells: str) -> str:
+            return ",".join(f'"{cell}"' for cell in cells)
+
+        rows = [line("ID", "Kernel Name", "Block Size", "Grid Size", *METRICS.values()), line("", "", "", "")]
+        rows += [
+            line("0", "k", "(32, 1, 1)", f"({grid}, 1, 1)", *["1,024"] * len(METRICS)) for grid in (4, 5, 4)
+        ]
+        found = read_counters(
+            "\n".join(["==PROF== Connected", *rows]),
+            [{"kernel": "k", "grid": [4, 1, 1], "block": [32, 1, 1]}] * 3,
+        )
+        self.assertEqual([counters["warp_instructions"] for counters in found], [1024])
+
+    def test_a_time_is_the_mean_of_the_passes_medians(self) -> None:
+        case = read_cases("wide")[0]
+        merge_into("wide", [case], [], raw_for(case))
+        self.assertEqual((case["time_us"]["new"], case["sm_mhz"]["new"]), (3, 1700))
+
+    def test_a_changed_case_takes_no_old_figures(self) -> None:
+        case = read_cases("wide")[0]
+        raw = raw_for(copy.deepcopy(case))
+        case["grid"][0] += 1
+        self.assertEqual(merge_into("wide", [case], [], raw)[0], 0)
+        self.assertNotIn("new", case["time_us"])
+
+    def test_a_newer_or_broken_raw_file_is_refused(self) -> None:
+        head = '{"gpu": "g", "date": "d", '
+        texts = {
+            "version 2": head + '"version": 2, "launches": []}',
+            "line 1": head,
+            "not a file": head + '"version": 1, "launches": [3]}',
+        }
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder) / "raw.json"
+            for message, text in texts.items():
+                path.write_text(text)
+                with self.assertRaisesRegex(HarnessError, message):
+                    read_raw(path)
+
+    def test_row_starts_end_at_the_stated_total(self) -> None:
+        for recipe in ("spread", "ragged"):
+            starts = inputs.make(f"{recipe}-1000-12")
+            self.assertEqual((len(starts), starts[0], starts[-1]), (1001, 0, 12000))
+            self.assertGreaterEqual(np.diff(starts).min(), 0)
+
+
+class Data(unittest.TestCase):
+    def test_ids_are_unique_over_all_batches(self) -> None:
+        ids = [case["id"] for batch in BATCHES for case in read_cases(batch)]
+        self.assertEqual(len(ids), len(set(ids)))
+
+    def test_each_time_was_measured_on_the_committed_code(self) -> None:
+        raws = [read_raw(path) for path in ROOT.glob("raw/*.json")]
+        taken = {(raw["gpu"], launch["digest"]) for raw in raws for launch in raw["launches"]}
+        for batch in BATCHES[1:]:
+            for case in read_cases(batch):
+                wanted = {(gpu, digest(batch, [case])) for gpu in case.get("time_us", {})}
+                self.assertLessEqual(wanted, taken, case["id"])
+
+    def test_each_fix_is_faster_on_every_gpu(self) -> None:
+        for pair in read_json(ROOT / "pairs.json"):
+            times = {case["id"]: case["time_us"] for case in read_cases(pair["batch"])}
+            for gpu, slow_us in times[pair["slow"]].items():
+                self.assertGreater(slow_us / times[pair["fix"]][gpu], 1.15, pair)

@@ -100,3 +100,8 @@ __device__ __forceinline__ void wgmma_64x128x16(float (&d)[64], unsigned long lo
 }
 #undef SIXTEEN
 #undef FOUR
+
+// Keeps the compiler from moving arithmetic on the accumulators across a fence or a wait.
+__device__ __forceinline__ void pin_registers(float (&d)[64]) {
+  for (float& value : d) asm volatile("" : "+f"(value)::"memory");
+}

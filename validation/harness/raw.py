@@ -26,7 +26,9 @@ def read_raw(path: Path) -> Case:
     if not isinstance(raw, dict) or not {"version", "gpu", "date", "launches"} <= raw.keys():
         raise HarnessError(f"{path}: not a file that measure.py wrote")
     if raw["version"] != RAW_VERSION:
-        raise HarnessError(f"{path}: version {raw['version']}, but this harness reads version {RAW_VERSION}")
+        raise HarnessError(
+            f"{path}: version {raw['version']!r}, but this harness reads version {RAW_VERSION}"
+        )
     launches = raw["launches"]
     if not isinstance(launches, list) or not all(
         isinstance(one, dict) and {"batch", "id", "digest"} <= one.keys() for one in launches

@@ -1,0 +1,60 @@
+// Constants around a kernel: launches, the starts of blocks, and copies to and from the host.
+#include <fmt/core.h>
+
+#include "calibrate/fitter.hpp"
+
+namespace warpwise {
+namespace {
+
+void fit_blocks(Fitter& f) {
+  const double clock = f.cycles_per_ns(), sms = f.device().sm_count;
+  f.measure("launch.block_dispatch_ns", "launch.dispatch shared_kib=0 warps<=8");
+  // With the most shared memory, each SM runs one empty block after another.
+  f.fit("launch.dispatch shared_kib>=49", 2,
+        [=](const MeasuredPoint& p) {
+          return Equation{{1, p.number("warps")}, p.value * clock * sms};
+        },
+        {unknown_as("launch.block_turnaround_cycles", 0),
+         unknown_as("launch.warp_start_cycles", 1, Expect::MayBeZero)});
+  f.fit("launch.wave blocks_per_sm=1 warps<=16", 3,
+        [=](const MeasuredPoint& p) {
+          return Equation{{1, p.number("warps"), p.text("ending") == "store" ? 1.0 : 0.0}, p.value * clock};
+        },
+        {unknown_as("launch.store_drain_cycles", 2, Expect::MayBeZero)});
+  // A kernel with no instructions can launch faster than any real one, so start from one that stores.
+  const double drain_us = f.constant("launch.store_drain_cycles") / clock / 1000;
+  f.measure("launch.graph_us", fmt::format("launch.graph body=store blocks={}", f.device().sm_count),
+            [=](const MeasuredPoint& p) { return p.value - drain_us; });
+  f.measure("launch.stream_us", "launch.stream");
+}
+
+// A copy takes x[0] + x[1] * bytes microseconds.
+void fit_link(Fitter& f, const std::string& key, const std::string& which, double directions = 1) {
+  f.fit(fmt::format("transfer.copy {} bytes>=131072", which), 2,
+        [](const MeasuredPoint& p) {
+          return Equation{{1, p.number("bytes")}, p.value};
+        },
+        {{key, [=](const Unknowns& x) { return directions / x[1] / 1000; }}});
+}
+
+void fit_host(Fitter& f) {
+  for (const char* memory : {"pinned", "pageable"}) {
+    for (const char* direction : {"to_device", "to_host"}) {
+      fit_link(f, fmt::format("host.{}_{}_gbs", memory, direction),
+               fmt::format("memory={} direction={}", memory, direction));
+    }
+  }
+  fit_link(f, "host.duplex_gbs", "direction=both", 2);
+  f.measure("host.copy_us", "transfer.copy memory=pinned direction=to_device|to_host bytes<=2048");
+  f.measure("host.chunk_us", "transfer.queued direction=to_device bytes=4096",
+            [](const MeasuredPoint& p) { return p.value / p.number("copies"); });
+}
+
+}  // namespace
+
+void fit_launches(Fitter& fitter) {
+  fit_blocks(fitter);
+  fit_host(fitter);
+}
+
+}  // namespace warpwise

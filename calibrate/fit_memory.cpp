@@ -1,0 +1,168 @@
+// Constants beyond the SM: its link to L2, L2 itself, DRAM and atomics.
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "calibrate/fitter.hpp"
+
+namespace warpwise {
+namespace {
+
+constexpr double bytes_per_mib = 1 << 20;
+
+// A share of L2's size, in whole MiB and KiB, for queries.
+long l2_mib(const Fitter& f, double share) {
+  return std::lround(share * static_cast<double>(f.device().l2_bytes) / bytes_per_mib);
+}
+long l2_kib(const Fitter& f, double share) {
+  return std::lround(share * static_cast<double>(f.device().l2_bytes) / 1024);
+}
+
+double footprint_bytes(const MeasuredPoint& p) { return p.number("footprint_mib") * bytes_per_mib; }
+
+// A repeated launch takes x[0] + x[1] * bytes nanoseconds. The constant is 1 / x[1] over `unit_gbs`.
+Unknowns fit_stream(Fitter& f, const std::string& key, const std::string& query, double unit_gbs) {
+  return f.fit(query, 2,
+               [](const MeasuredPoint& p) {
+                 return Equation{{1, footprint_bytes(p)}, footprint_bytes(p) / p.value};
+               },
+               {{key, [=](const Unknowns& x) { return 1 / x[1] / unit_gbs; }}});
+}
+
+// Between the line for L2 and the line for DRAM, a launch's time tells the share m of its reads that miss.
+// Then footprint / size = all_hit * (1 - m) + all_miss * m.
+void fit_capacity(Fitter& f, const Unknowns& hits, const Unknowns& misses) {
+  const auto equation = [&](const MeasuredPoint& p) {
+    const double bytes = footprint_bytes(p), fast = hits[0] + hits[1] * bytes,
+                 slow = misses[0] + misses[1] * bytes;
+    const double m = (bytes / p.value - fast) / (slow - fast);
+    return Equation{{1 - m, m}, m > 0.1 && m < 0.9 ? bytes / static_cast<double>(f.device().l2_bytes) : NAN};
+  };
+  f.fit(fmt::format("footprint mode=read|read_other_sm footprint_mib>={} footprint_mib<={}", l2_mib(f, 0.5),
+                    l2_mib(f, 2)),
+        2, equation, {unknown_as("l2.all_hit_share", 0), unknown_as("l2.all_miss_share", 1)});
+}
+
+void fit_streams(Fitter& f) {
+  const auto in_l2 = [&](const char* mode) {
+    return fmt::format("footprint mode={} footprint_mib<={}", mode, l2_mib(f, 0.5));
+  };
+  const auto in_dram = [&](const char* mode) {
+    return fmt::format("footprint mode={} footprint_mib>={}", mode, l2_mib(f, 1.9));
+  };
+  const Unknowns hits = fit_stream(f, "l2.read_gbs", in_l2("read"), 1);
+  fit_stream(f, "l2.write_gbs", in_l2("write"), 1);
+  fit_stream(f, "l2.copy_gbs", in_l2("copy"), 1);
+  const Unknowns misses = fit_stream(f, "dram.read_share", in_dram("read"), f.bandwidth_gbs());
+  fit_stream(f, "dram.write_share", in_dram("write"), f.bandwidth_gbs());
+  fit_stream(f, "dram.copy_share", in_dram("copy"), f.bandwidth_gbs());
+  fit_capacity(f, hits, misses);
+  f.measure("l2.common_read_gbs", fmt::format("footprint mode=read_by_8 footprint_mib>={} footprint_mib<={}",
+                                              l2_mib(f, 0.3), l2_mib(f, 0.6)));
+}
+
+// latency = x[0] + x[1] * u / (1 - u). Past 90% the load's own size sets the latency, not this rule.
+void fit_queue(Fitter& f, const std::string& level) {
+  const double peak_gbs = f.median(fmt::format("loaded.traffic level={} load_warps>=24", level));
+  const auto equation = [&](const MeasuredPoint& p) {
+    if (!std::isfinite(p.number("load_warps"))) return Equation{};
+    const double u =
+        f.median(fmt::format("loaded.traffic level={} load_warps={}", level, p.number("load_warps"))) /
+        peak_gbs;
+    return Equation{{1, u / (1 - u)}, u < 0.9 ? p.value : NAN};
+  };
+  f.fit(fmt::format("loaded.latency level={} statistic=mean load_warps>=1", level), 2, equation,
+        {unknown_as(level + ".queue_cycles", 1)});
+}
+
+void fit_latencies(Fitter& f) {
+  f.measure("l2.latency_cycles", "memory.latency level=l2_again");
+  f.measure("dram.latency_cycles", "memory.latency level=dram");
+  f.measure("dram.latency_spread_cycles",
+            "loaded.latency level=dram lines=1 load_warps<=2 statistic=deviation");
+  fit_queue(f, "l2");
+  fit_queue(f, "dram");
+  const double near = f.constant("l2.latency_cycles");
+  // An atomic goes to its line's home, which in a split L2 is the far half every other time.
+  f.fit("atomic.latency lanes=1", 1,
+        [](const MeasuredPoint& p) {
+          return Equation{{1}, p.value};
+        },
+        {{"l2.far_extra_cycles", [=](const Unknowns& x) { return 2 * (x[0] - near); }, Expect::MayBeZero}});
+  if (f.device().compute_capability < 90) return;
+  f.fit("copy.bulk level=l2 sms=1 mode=load stages=1", 2,
+        [](const MeasuredPoint& p) {
+          return Equation{{1, p.number("bytes")}, p.value};
+        },
+        {{"l1.bulk_latency_cycles", [=](const Unknowns& x) { return x[0] - near; }, Expect::MayBeZero}});
+}
+
+void fit_sm_link(Fitter& f) {
+  const double clock = f.cycles_per_ns();
+  f.measure("l1.fill_bytes_per_cycle", fmt::format("l1.fill sharers=1 statistic=mean sms>={} sms<={}",
+                                                   f.device().sm_count / 8, f.device().sm_count / 2));
+  f.measure("l1.store_bytes_per_cycle", "l2.lines mode=write sms=1 piece_bytes>=64",
+            [=](const MeasuredPoint& p) { return p.value * p.number("piece_bytes") / clock; });
+  f.measure(
+      "l1.request_cycles", "l2.lines mode=read sms=1 piece_bytes<=16",
+      [=](const MeasuredPoint& p) { return clock / p.value; }, Expect::WholeCycles);
+}
+
+void fit_scattered(Fitter& f) {
+  const auto in_l2 = [&](const char* what) {
+    return fmt::format("random {} table_kib>={} table_kib<={}", what, l2_kib(f, 0.12), l2_kib(f, 0.42));
+  };
+  f.measure("l2.read_requests_per_ns", in_l2("mode=read piece_bytes=4|32"));
+  f.measure("l2.write_requests_per_ns", in_l2("mode=write piece_bytes=32"));
+  f.measure("l2.partial_writes_per_ns", in_l2("mode=write piece_bytes=4"));
+
+  // One word every 8 B brings in every byte. One every 64 B is as fast only if it brings in half as many.
+  const double dense_gbs = 8 * f.median("stride level=dram mode=read stride_bytes=8");
+  f.measure(
+      "dram.granule_bytes", "stride level=dram mode=read stride_bytes=64",
+      [=](const MeasuredPoint& p) { return std::exp2(std::round(std::log2(dense_gbs / p.value))); },
+      Expect::WholeCycles);
+
+  // Only the misses cost time: an access takes x[0] * (1 - held / table) ns, and x[1] is x[0] * held / size.
+  const double granule_ns = f.constant("dram.granule_bytes") / f.bandwidth_gbs(),
+               size_kib = static_cast<double>(l2_kib(f, 1));
+  const auto equation = [=](const MeasuredPoint& p) {
+    return Equation{{1, -size_kib / p.number("table_kib")}, 1 / p.value};
+  };
+  const auto in_dram = [&](const char* what) {
+    return fmt::format("random {} table_kib>={}", what, l2_kib(f, 1.2));
+  };
+  const auto share = [=](const Unknowns& x) { return granule_ns / x[0]; };
+  f.fit(in_dram("mode=read piece_bytes=4|32"), 2, equation,
+        {{"dram.scattered_share", share},
+         {"l2.common_hit_share", [](const Unknowns& x) { return x[1] / x[0]; }}});
+  f.fit(in_dram("mode=write piece_bytes=32"), 2, equation, {{"dram.scattered_write_share", share}});
+  f.fit(in_dram("mode=write piece_bytes=4"), 2, equation, {{"dram.partial_write_share", share}});
+}
+
+void fit_atomics(Fitter& f) {
+  constexpr double lanes = 32, sectors_per_line = 4;
+  const double clock = f.cycles_per_ns();
+  const auto per_lane = [=](const MeasuredPoint& p) { return p.value * clock / lanes; };
+  f.measure("l2.atomic_address_cycles",
+            "atomic.interval operation=red.u32|atom.u32 pattern=all_lanes_one_word targets=1", per_lane);
+  f.measure("l2.float_atomic_address_cycles",
+            "atomic.interval operation=red.f32|atom.f32 pattern=all_lanes_one_word targets=1", per_lane);
+  f.measure("l2.atomic_line_cycles", "atomic.interval operation=red.u32|red.f32 pattern=whole_line targets=1",
+            [=](const MeasuredPoint& p) { return p.value * clock; });
+  f.measure("l2.atomic_sectors_per_ns",
+            "atomic.interval operation=red.u32|red.f32 pattern=whole_line targets>=2048",
+            [=](const MeasuredPoint& p) { return sectors_per_line / p.value; });
+}
+
+}  // namespace
+
+void fit_memory(Fitter& fitter) {
+  fit_streams(fitter);
+  fit_latencies(fitter);
+  fit_sm_link(fitter);
+  fit_scattered(fitter);
+  fit_atomics(fitter);
+}
+
+}  // namespace warpwise

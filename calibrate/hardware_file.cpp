@@ -1,0 +1,87 @@
+#include "calibrate/hardware_file.hpp"
+
+#include <fmt/core.h>
+
+#include <map>
+
+#include "hwdb/database.hpp"
+#include "support/error.hpp"
+#include "support/escape.hpp"
+#include "support/files.hpp"
+#include "support/strings.hpp"
+
+namespace warpwise {
+namespace {
+
+std::string toml_string(std::string_view text) {
+  std::string quoted = "\"";
+  for (const char c : escape_terminal(text)) {
+    if (c == '"' || c == '\\') quoted += '\\';
+    quoted += c;
+  }
+  return quoted + '"';
+}
+
+// Also how a later run knows that it may replace the file.
+std::string heading_line(const MeasuredDevice& device) {
+  return fmt::format("# Written by warpwise calibrate for {} with {} SMs.", toml_string(device.name),
+                     device.sm_count);
+}
+
+std::string device_table(const Calibration& calibration) {
+  const MeasuredDevice& device = calibration.device;
+  return fmt::format(
+      "inherits = {}\nname = {}\n\n[device]\norigin = \"measured\"\nsource = \"the driver, and the clock "
+      "counted on the GPU\"\n"
+      "sm_count = {}\nboost_clock_mhz = {:.0f}\nbandwidth_gbs = {}\nl2_bytes = {}\nintegrated = {}\n",
+      toml_string(calibration.inherits), toml_string(device.name), device.sm_count, device.clock_mhz,
+      calibration.bandwidth_gbs, device.l2_bytes, device.integrated);
+}
+
+// One table for each group of constants, such as [timing.l2].
+std::string timing_tables(const Calibration& calibration) {
+  std::map<std::string, std::string> tables;
+  for (const FittedConstant& constant : calibration.constants) {
+    const std::size_t group_end = constant.key.find('.', constant.key.find('.') + 1);
+    tables[constant.key.substr(0, group_end)] +=
+        fmt::format("{} = {{ value = {}, origin = \"{}\", source = \"microbench {}\" }}\n",
+                    constant.key.substr(group_end + 1), constant.value, to_string(constant.origin),
+                    split_words(constant.query).front());
+  }
+  std::string text;
+  for (const auto& [name, lines] : tables) text += fmt::format("\n[{}]\n{}", name, lines);
+  return text;
+}
+
+bool is_calibration_of(const std::string& path, const MeasuredDevice& device) {
+  try {
+    return trim(read_text(path, limits::max_toml_bytes)).starts_with(heading_line(device));
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+}  // namespace
+
+std::string hardware_file_text(const Calibration& calibration, FileScope scope) {
+  return heading_line(calibration.device) + "\nschema = 1\n" +
+         (scope == FileScope::WholeGpu ? device_table(calibration) : "") + timing_tables(calibration);
+}
+
+void write_hardware_file(const std::string& path, const Calibration& calibration, FileScope scope,
+                         bool replace_any) {
+  if (!replace_any && is_file(path) && !is_calibration_of(path, calibration.device)) {
+    throw InputError(path, 0,
+                     fmt::format("this file is not a calibration of {}, so it is left as it is; choose "
+                                 "another name, or give --force",
+                                 quote(calibration.device.name)));
+  }
+  try {
+    parse_gpu(hardware_file_text(calibration, FileScope::WholeGpu), path);
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("the fit is not a possible GPU, so nothing is written: {}", error.what()));
+  }
+  write_file(path, hardware_file_text(calibration, scope));
+}
+
+}  // namespace warpwise

@@ -25,6 +25,13 @@ void fit_blocks(Fitter& f) {
   const double drain_us = f.constant("launch.store_drain_cycles") / clock / 1000;
   f.measure("launch.graph_us", fmt::format("launch.graph body=store blocks={}", f.device().sm_count),
             [=](const MeasuredPoint& p) { return p.value - drain_us; });
+  // A large empty grid takes x[0] + x[1] * blocks, and x[0] is less than a small one takes.
+  const double graph_us = f.constant("launch.graph_us");
+  f.fit(fmt::format("launch.graph body=empty blocks>={}", 8 * f.device().sm_count), 2,
+        [](const MeasuredPoint& p) {
+          return Equation{{1, p.number("blocks")}, p.value};
+        },
+        {{"launch.dispatch_lead_us", [=](const Unknowns& x) { return graph_us - x[0]; }, Expect::MayBeZero}});
   f.measure("launch.stream_us", "launch.stream");
 }
 

@@ -27,6 +27,8 @@ void fit_pipes(Fitter& f) {
     f.measure(fmt::format("pipes.{}.latency_cycles", pipe), fmt::format("pipe.latency operation={}", names),
               Expect::WholeCycles);
   }
+  f.measure("core.wide_multiply_cycles", "pipe.interval operation=imad_wide|imad_high warps=16",
+            Expect::WholeCycles);
   f.measure("pipes.memory.interval_cycles", "pipe.interval operation=shuffle warps=16", Expect::WholeCycles);
   f.measure("pipes.memory.latency_cycles", "shared.latency bytes=4 stride=1", Expect::WholeCycles);
   f.measure(

@@ -37,14 +37,15 @@ struct PipeTiming {
 };
 
 struct CoreTiming {
-  double taken_branch_cycles = 0;  // from a taken branch's issue to its target's
-  double barrier_cycles = 0;       // from the last arrival to the first instruction after a block barrier
-  double barrier_warp_cycles = 0;  // the SM's barrier unit, per arriving warp
-  double mbarrier_cycles = 0;      // from a phase's completion to the waiter's next instruction
-  double cluster_barrier_cycles = 0;
-  double fence_cycles = 0;              // a device-wide fence with nothing outstanding
-  double instruction_cache_bytes = 0;   // a loop larger than this is fetched at the rate below
-  double instruction_miss_cycles = 0;   // per instruction and SM
+  double taken_branch_cycles = 0;      // from a taken branch's issue to its target's
+  double barrier_cycles = 0;           // from the last arrival to the first instruction after a block barrier
+  double barrier_warp_cycles = 0;      // the SM's barrier unit, per arriving warp
+  double mbarrier_cycles = 0;          // from a phase's completion to the waiter's next instruction
+  double cluster_barrier_cycles = 0;   // without the fence that a releasing arrival adds
+  double fence_cycles = 0;             // a device-wide fence with nothing outstanding
+  double wide_multiply_cycles = 0;     // interval of an integer multiply that yields the upper 32 bits
+  double instruction_cache_bytes = 0;  // a loop larger than this is fetched at the rate below
+  double instruction_miss_cycles = 0;  // per instruction and SM
   double register_conflict_cycles = 0;  // added to an instruction for each further read of one bank
 };
 
@@ -53,7 +54,7 @@ struct TensorTiming {
   std::array<double, matrix_type_count> wgmma_fma_per_cycle{};  // per SM, warpgroup instructions
   double wgmma_latency_cycles = 0;                              // beyond the time in the pipe
   double sustained_clock_share = 0;  // of the boost clock, with the pipe full of random operands
-  double active_clock_share = 0;     // the same with the pipe half full or more, before the power limit bites
+  double active_clock_share = 0;     // the same under any lighter use of the pipe
 };
 
 // Shared memory and L1 are one array with one data port: a wavefront is one pass through it.
@@ -114,9 +115,10 @@ struct DramTiming {
 };
 
 struct LaunchTiming {
-  double graph_us = 0;                 // an empty kernel, back to back in a graph
+  double graph_us = 0;                 // a kernel that does no work, back to back in a graph
   double stream_us = 0;                // the same in a stream
   double block_dispatch_ns = 0;        // between two block starts on the whole GPU
+  double dispatch_lead_us = 0;         // dispatch starts this long before graph_us is over
   double block_turnaround_cycles = 0;  // from a block's last instruction to its successor's first
   double warp_start_cycles = 0;        // added to that for each warp of the block
   double store_drain_cycles = 0;       // added to that when the block ends on a global store

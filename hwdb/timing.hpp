@@ -135,6 +135,15 @@ struct HostTiming {
   double chunk_us = 0;    // what each further copy queued in a stream adds
 };
 
+// How much can be under way at once. Only the cycle-level engine needs these.
+struct QueueSizes {
+  double memory_instructions = 0;  // per scheduler, waiting for shared memory; as many again for L1
+  double miss_lines = 0;           // per SM, asked of L2 and not yet back
+  double store_lines = 0;          // per SM, written and not yet taken by L2
+  double l2_slices = 0;
+  double dram_channels = 0;
+};
+
 struct Timing {
   std::array<PipeTiming, pipe_count> pipes{};
   CoreTiming core;
@@ -145,6 +154,7 @@ struct Timing {
   DramTiming dram;
   LaunchTiming launch;
   HostTiming host;
+  QueueSizes queues;
 
   [[nodiscard]] const PipeTiming& pipe(Pipe which) const { return pipes[static_cast<std::size_t>(which)]; }
 };

@@ -84,6 +84,11 @@ std::vector<TimingField> scalar_timing_fields() {
       WARPWISE_TIMING_FIELD(host.duplex_gbs, "GB/s"),
       WARPWISE_TIMING_FIELD(host.copy_us, "us"),
       WARPWISE_TIMING_FIELD(host.chunk_us, "us"),
+      WARPWISE_TIMING_FIELD(queues.memory_instructions, "count"),
+      WARPWISE_TIMING_FIELD(queues.miss_lines, "count"),
+      WARPWISE_TIMING_FIELD(queues.store_lines, "count"),
+      WARPWISE_TIMING_FIELD(queues.l2_slices, "count"),
+      WARPWISE_TIMING_FIELD(queues.dram_channels, "count"),
   };
 }
 #undef WARPWISE_TIMING_FIELD

@@ -1,0 +1,90 @@
+#include "engine/block_lines.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "kernel/trace_cursor.hpp"
+
+namespace warpwise {
+namespace {
+
+// A block that runs longer has shown its habits by then.
+constexpr std::uint64_t most_walked_instructions = 3'000'000;
+
+class LineMerger {
+ public:
+  LineMerger(std::vector<L2Tags::Access>& accesses, std::size_t distance)
+      : accesses_(accesses), distance_(distance), recent_(std::bit_ceil(4 * distance), 0) {}
+
+  void add(const L2Tags::Access& access) {
+    std::size_t& after = recent_[scramble(access.line) & (recent_.size() - 1)];
+    if (after == 0 || accesses_.size() - after >= distance_ || !merge(accesses_[after - 1], access)) {
+      accesses_.push_back(access);
+      after = accesses_.size();
+    }
+  }
+
+ private:
+  // Reads and writes stay apart, because each instruction is charged for its own traffic.
+  static bool merge(L2Tags::Access& into, const L2Tags::Access& access) {
+    if (into.line != access.line || (into.written == 0) != (access.written == 0)) return false;
+    into.read |= access.read;
+    into.written |= access.written;
+    into.written_bytes =
+        static_cast<std::uint8_t>(std::min<unsigned>(line_bytes, into.written_bytes + access.written_bytes));
+    return true;
+  }
+
+  std::vector<L2Tags::Access>& accesses_;
+  std::size_t distance_;
+  std::vector<std::size_t> recent_;  // by hash of the line: one past its last access
+};
+
+}  // namespace
+
+L2Tags::Access l2_access(const Instruction& instruction, std::uint32_t owner, const LineRequest& request) {
+  L2Tags::Access access{.line = request.line, .owner = owner};
+  if (!writes_memory(instruction.action) || instruction.action == Action::Atomic)
+    access.read = request.sectors;
+  if (writes_memory(instruction.action)) {
+    const unsigned most = sector_count(request.sectors) * sector_bytes;
+    access.written = request.sectors;
+    access.written_bytes = static_cast<std::uint8_t>(
+        request.whole == request.sectors ? most : std::min(most, request.lanes * instruction.bytes));
+  }
+  return access;
+}
+
+BlockLines block_lines(const Program& program, const BlockTrace& trace, std::size_t merge_distance,
+                       std::size_t most_lines) {
+  BlockLines result;
+  result.requested_lines.resize(program.instructions.size());
+  LineMerger merger(result.accesses, merge_distance);
+  std::vector<TraceCursor> cursors;
+  cursors.reserve(trace.warps.size());
+  for (const WarpTrace& warp : trace.warps) cursors.emplace_back(program, warp);
+
+  std::uint64_t walked = 0;
+  const auto walk_to_next_request = [&](TraceCursor& cursor) {
+    for (bool found = false; !found && !cursor.done() && ++walked < most_walked_instructions;
+         cursor.advance()) {
+      const std::uint32_t index = cursor.instruction();
+      const Instruction& instruction = program.instructions[index];
+      if (!has_event(instruction.action)) continue;
+      const Event event = cursor.event();
+      if (!reaches_global_memory(event) && !(is_bulk_copy(instruction.action) && event.lanes != 0)) continue;
+      found = true;
+      for_each_line(trace, instruction.action, event, [&](const LineRequest& request) {
+        ++result.requested_lines[index];
+        merger.add(l2_access(instruction, index, request));
+      });
+    }
+  };
+  while (!cursors.empty() && walked < most_walked_instructions && result.accesses.size() < most_lines) {
+    std::for_each(cursors.begin(), cursors.end(), walk_to_next_request);
+    std::erase_if(cursors, [](const TraceCursor& cursor) { return cursor.done(); });
+  }
+  return result;
+}
+
+}  // namespace warpwise

@@ -1,0 +1,129 @@
+#include "engine/decode.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "kernel/trace.hpp"
+#include "support/error.hpp"
+
+namespace warpwise {
+namespace {
+
+constexpr std::uint32_t hardware_scoreboards = 6;
+
+Gate gate_for(Pipe pipe) {
+  return gate_of(pipe == Pipe::Convert || pipe == Pipe::Convert64 ? Pipe::Sfu : pipe);
+}
+
+Stall wait_for_result_of(Pipe pipe) {
+  const bool variable =
+      gate_for(pipe) == gate_of(Pipe::Sfu) || pipe == Pipe::Memory || pipe == Pipe::Constant;
+  return variable ? Stall::ShortScoreboard : Stall::Wait;
+}
+
+// A scheduler's tensor core has an equal share of the SM's rate.
+double matrix_cycles(const Instruction& instruction, const MachineModel& machine) {
+  const TensorTiming& tensor = machine.timing.tensor;
+  const auto& rates =
+      instruction.action == Action::Wgmma ? tensor.wgmma_fma_per_cycle : tensor.mma_fma_per_cycle;
+  const double rate = rates[static_cast<std::size_t>(instruction.matrix_type)];
+  return rate > 0 ? std::max(1.0, static_cast<double>(instruction.matrix_fma) *
+                                      machine.gpu->issue.schedulers / rate)
+                  : 0;
+}
+
+void price(DecodedInstruction& decoded, const Program& program, const MachineModel& machine) {
+  const Instruction& instruction = *decoded.source;
+  const PipeTiming& pipe = machine.timing.pipe(instruction.pipe);
+  const bool matrix = instruction.action == Action::Mma || instruction.action == Action::Wgmma;
+  decoded.interval_cycles =
+      matrix ? matrix_cycles(instruction, machine) : pipe.interval_cycles * instruction.passes;
+  decoded.latency_cycles = matrix ? std::max(pipe.latency_cycles, decoded.interval_cycles)
+                                  : pipe.latency_cycles * instruction.passes;
+  if (instruction.issued && decoded.interval_cycles <= 0 && instruction.pipe != Pipe::None) {
+    throw InputError(program.input_path, instruction.input_line,
+                     fmt::format("{} has no unit for {}, or its file gives no rate for it", machine.gpu->name,
+                                 instruction.name));
+  }
+}
+
+void count_bank_cycles(DecodedInstruction& decoded, bool scheduled, const MachineModel& machine) {
+  constexpr unsigned register_bytes = 4, most_registers = 4;
+  const Instruction& instruction = *decoded.source;
+  if (scheduled) {
+    const Control& control = instruction.control;
+    decoded.bank_cycles = decoded.bank_cycles_reused = control.bank_reads;
+    std::uint8_t& busier = *std::ranges::max_element(decoded.bank_cycles);
+    busier = std::max(busier, control.read_cycles);
+  }
+  // A wide load's result comes back a register a cycle, and takes the file from other instructions meanwhile.
+  const bool loads = instruction.action == Action::Load || instruction.action == Action::LoadMatrix;
+  if (loads && machine.gpu->issue.width == 1 && instruction.space != Space::Constant &&
+      instruction.space != Space::Parameter) {
+    const unsigned registers =
+        instruction.action == Action::Load ? instruction.bytes / register_bytes : instruction.count;
+    decoded.result_cycles = static_cast<std::uint8_t>(std::min(registers, most_registers));
+  }
+}
+
+void list_scoreboards(DecodedInstruction& decoded, DecodedProgram& program) {
+  const Instruction& instruction = *decoded.source;
+  std::vector<std::uint32_t>& list = program.scoreboards;
+  const auto size = [&list] { return static_cast<std::uint32_t>(list.size()); };
+  decoded.first_wait = size();
+  if (program.scheduled) {
+    for (std::uint32_t board = 0; board < hardware_scoreboards; ++board) {
+      if ((instruction.control.wait_mask >> board & 1) != 0) list.push_back(board);
+    }
+    decoded.first_result = size();
+    if (instruction.control.write_scoreboard < hardware_scoreboards)
+      list.push_back(instruction.control.write_scoreboard);
+    decoded.control = instruction.control;
+    if (decoded.control.read_scoreboard >= hardware_scoreboards)
+      decoded.control.read_scoreboard = Control::none;
+  } else {
+    list.insert(list.end(), instruction.reads.begin(), instruction.reads.end());
+    decoded.first_result = size();
+    // The accumulators of a warpgroup instruction are guarded by its wait, not by a scoreboard.
+    if (instruction.action != Action::Wgmma)
+      list.insert(list.end(), instruction.writes.begin(), instruction.writes.end());
+    decoded.control.stall_cycles = 0;
+  }
+  decoded.end_result = size();
+}
+
+// Numbers the scoreboards that are used from 0, so that a warp's table stays small.
+std::uint32_t renumber(std::vector<std::uint32_t>& scoreboards) {
+  std::vector<std::uint32_t> used = scoreboards;
+  std::sort(used.begin(), used.end());
+  used.erase(std::unique(used.begin(), used.end()), used.end());
+  for (std::uint32_t& board : scoreboards) {
+    board = static_cast<std::uint32_t>(std::lower_bound(used.begin(), used.end(), board) - used.begin());
+  }
+  return static_cast<std::uint32_t>(used.size());
+}
+
+}  // namespace
+
+DecodedProgram decode_for_engine(const Program& program, const MachineModel& machine) {
+  DecodedProgram result;
+  result.scheduled = program.scheduled;
+  result.instructions.reserve(program.instructions.size());
+  for (const Instruction& instruction : program.instructions) {
+    DecodedInstruction decoded{.source = &instruction,
+                               .action = instruction.action,
+                               .gate = gate_for(instruction.pipe),
+                               .result_wait = wait_for_result_of(instruction.pipe),
+                               .issued = instruction.issued,
+                               .has_event = has_event(instruction.action)};
+    price(decoded, program, machine);
+    count_bank_cycles(decoded, program.scheduled, machine);
+    list_scoreboards(decoded, result);
+    result.instructions.push_back(decoded);
+  }
+  result.scoreboard_count = program.scheduled ? hardware_scoreboards : renumber(result.scoreboards);
+  return result;
+}
+
+}  // namespace warpwise

@@ -1,0 +1,80 @@
+#include "engine/dispatcher.hpp"
+
+#include <algorithm>
+
+#include "engine/trace_length.hpp"
+
+namespace warpwise {
+
+Dispatcher::Dispatcher(const MachineModel& machine, std::span<const KernelModel> kernels, const RunPlan& plan,
+                       std::deque<Sm>& sms)
+    : machine_(machine), kernels_(kernels), plan_(plan), sms_(sms), progress_(kernels.size()) {}
+
+std::vector<Sm*> Dispatcher::sms_with_room(const KernelModel& kernel) {
+  std::vector<Sm*> found;
+  for (std::size_t i = 0; i < sms_.size(); ++i) {
+    const std::size_t index = (next_sm_ + i) % sms_.size();
+    if (sms_[index].has_room(kernel)) found.push_back(&sms_[index]);
+    if (found.size() < kernel.cluster_size) continue;
+    next_sm_ = index + 1;
+    return found;
+  }
+  return {};
+}
+
+Cycle Dispatcher::start_cluster(std::size_t kernel_index, const std::vector<Sm*>& sms, Cycle now) {
+  const KernelModel& kernel = kernels_[kernel_index];
+  Progress& progress = progress_[kernel_index];
+  const PlannedCluster planned = plan_.kernels[kernel_index].at(progress.started++);
+  // A sampled SM is the last of those that it stands for, unless they have had time to drift apart.
+  constexpr double drift_rounds = 4;
+  const Cycle own = machine_.dispatch_cycles * kernel.cluster_size, all = own * planned.weight;
+  const Cycle dispatched_at = rate_.serve(now, all, drift_rounds * (all - own)) - own;
+  // The first blocks' set-up is part of the launch's own cost.
+  const Cycle start =
+      std::max(dispatched_at, now > 0 ? now + machine_.timing.launch.block_turnaround_cycles : 0);
+
+  const auto cluster = std::make_shared<Cluster>();
+  cluster->live_warps = kernel.cluster_size * kernel.occupancy.warps_per_block;
+  for (std::uint32_t rank = 0; rank < kernel.cluster_size; ++rank) {
+    auto block = std::make_unique<Block>();
+    block->kernel = &kernel;
+    block->kernel_index = static_cast<std::uint32_t>(kernel_index);
+    block->weight = planned.weight;
+    block->cluster = cluster;
+    block->trace =
+        trace_block(*kernel.workload, block_of_cluster(kernel.workload->launch, planned.cluster, rank));
+    progress.whole_length += trace_length(block->trace);
+    if (plan_.loop_share < 1) shorten_loops(block->trace, plan_.loop_share);
+    const double length = trace_length(block->trace);
+    progress.length += length;
+    progress.weighted_length += length * planned.weight;
+    ++progress.running;
+    sms[rank]->start(std::move(block), start);
+  }
+  return start;
+}
+
+// A later kernel gets only the room that the earlier ones have no more blocks for.
+Cycle Dispatcher::start_next(Cycle now) {
+  std::uint32_t resident_kernels = 0;
+  for (std::size_t i = 0; i < kernels_.size(); ++i) {
+    const Progress& progress = progress_[i];
+    if (progress.started == plan_.kernels[i].size()) {
+      resident_kernels += progress.running > 0 ? 1 : 0;
+      continue;
+    }
+    if (resident_kernels >= std::max(1U, machine_.gpu->limits.concurrent_kernels)) break;
+    const std::vector<Sm*> sms = sms_with_room(kernels_[i]);
+    return sms.empty() ? never : start_cluster(i, sms, now);
+  }
+  return never;
+}
+
+void Dispatcher::note_end(const Block& block) {
+  Progress& progress = progress_[block.kernel_index];
+  --progress.running;
+  progress.ended_at = std::max(progress.ended_at, block.ends_at);
+}
+
+}  // namespace warpwise

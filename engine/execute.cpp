@@ -1,0 +1,172 @@
+#include "engine/execute.hpp"
+
+#include "engine/sm.hpp"
+#include "support/arithmetic.hpp"
+
+namespace warpwise {
+namespace {
+
+Outcome pipe_outcome(const Warp& warp, Cycle now) {
+  return {now + 1, {now + warp.next->latency_cycles, warp.next->result_wait}};
+}
+
+Outcome queued_outcome(Warp& warp, AccessTimes times, Stall wait) {
+  warp.partition->queue_until(warp.gate, times.left_at);
+  warp.memory_sent_at = std::max(warp.memory_sent_at, times.left_at);
+  return {times.left_at, {times.done_at, wait}};
+}
+
+Outcome access_memory(Warp& warp, Sm& sm, Cycle now) {
+  LoadStoreUnit& unit = sm.load_store();
+  const Action action = warp.next->action;
+  const Space space = warp.event.space;
+  if (space == Space::Constant || space == Space::Parameter) {
+    return queued_outcome(warp, unit.constant(now, warp), Stall::ShortScoreboard);
+  }
+  if (space == Space::Shared) return queued_outcome(warp, unit.shared(now, warp), Stall::ShortScoreboard);
+  AccessTimes times = unit.global(now, warp);
+  if (writes_memory(action)) {
+    warp.stores_done_at = std::max(warp.stores_done_at, times.done_at);
+    warp.stores_drained_at = times.left_at + sm.timing().launch.store_drain_cycles;
+  }
+  if (action == Action::AsyncCopy) warp.copies.add(times.done_at);
+  if (action != Action::Load && action != Action::Atomic) times.done_at = times.left_at;
+  return queued_outcome(warp, times, Stall::LongScoreboard);
+}
+
+void start_bulk_copy(Warp& warp, Sm& sm, Cycle now) {
+  const Event& event = warp.event;
+  const Cycle done_at = sm.load_store().bulk_copy(now, warp).done_at;
+  if (warp.next->action == Action::BulkStore) return warp.bulk_stores.add(done_at);
+  sm.post({done_at, warp.block, event.detail, 0, -static_cast<std::int64_t>(event.amount)});
+}
+
+// Shared memory feeds the tensor core while it works, so the slower of the two sets the pace.
+void start_wgmma(Warp& warp, Sm& sm, Cycle now) {
+  const Cycle cycles = warp.next->interval_cycles;
+  const Cycle fed_at = sm.load_store().stream_shared(now, warp.next->source->bytes);
+  const Cycle start = warp.partition->queue_matrix(std::max(now, fed_at - cycles), cycles);
+  warp.matrix_groups.add(start + cycles + sm.timing().tensor.wgmma_latency_cycles);
+}
+
+void wait_at(Waiters& waiters, Warp& warp, Stall reason) {
+  waiters.add(warp);
+  warp.held.reason = reason;
+}
+
+// A barrier orders the warp's earlier accesses, so it arrives behind them.
+void arrive_at_barrier(Warp& warp, Sm& sm, Cycle now) {
+  Block& block = *warp.block;
+  if (block.barriers.empty()) block.barriers.resize(numbered_barriers);
+  CountingBarrier& barrier = block.barriers[warp.event.detail % numbered_barriers];
+  const std::uint32_t warps = ceil_div(warp.event.amount, warp_lanes);
+  barrier.expected = warps == block.warps.size() ? 0 : warps;
+  barrier.arrive(std::max(sm.pass_barrier_unit(now), warp.memory_sent_at));
+  if (warp.next->action == Action::Barrier) wait_at(barrier.waiters, warp, Stall::Barrier);
+  barrier.open_if_complete(block.live_warps, now, sm.timing().core.barrier_cycles);
+}
+
+void use_cluster_barrier(Warp& warp, const Sm& sm, Cycle now) {
+  Cluster& cluster = *warp.block->cluster;
+  CountingBarrier& barrier = cluster.barrier;
+  if (warp.next->action == Action::ClusterArrive) {
+    warp.cluster_phase = barrier.phase + 1;
+    barrier.arrive(std::max(now, warp.memory_sent_at));
+    barrier.open_if_complete(cluster.live_warps, now, sm.timing().core.cluster_barrier_cycles);
+  } else if (barrier.phase < warp.cluster_phase) {
+    wait_at(barrier.waiters, warp, Stall::Barrier);
+  } else {
+    warp.held.extend(barrier.opened_at, Stall::Barrier);
+  }
+}
+
+// A trace does not say which block a remote arrival goes to. Blocks of a cluster mirror each other, so each
+// takes its own remote arrivals in place of its partner's.
+void use_mbarrier(Warp& warp, Sm& sm, Cycle now) {
+  const Event& event = warp.event;
+  const Timing& timing = sm.timing();
+  Mbarrier& barrier = warp.block->mbarrier(event.address);
+  const Action action = warp.next->action;
+  if (action == Action::MbarrierInit) {
+    barrier.expected = barrier.pending = event.amount;
+    barrier.pending_bytes = barrier.parity = 0;
+  } else if (action == Action::MbarrierWait) {
+    if ((event.amount & 1) == barrier.parity) return wait_at(barrier.waiters, warp, Stall::LongScoreboard);
+    warp.held.extend(now + timing.shared.latency_cycles, Stall::LongScoreboard);
+  } else if (action == Action::MbarrierAsyncArrive) {
+    if (warp.next->source->count == 0) barrier.pending += event.amount;
+    sm.post({std::max(now + 1, warp.copies.all_done_at()), warp.block, event.address, event.amount, 0});
+  } else if (event.remote) {
+    sm.post(
+        {now + timing.shared.remote_latency_cycles, warp.block, event.address, event.amount, event.detail});
+  } else {
+    barrier.update(event.amount, event.detail, now, timing.core.mbarrier_cycles);
+  }
+}
+
+}  // namespace
+
+Outcome execute(Warp& warp, Sm& sm, Cycle now) {
+  const DecodedInstruction& instruction = *warp.next;
+  const std::uint32_t pending = instruction.source->count;
+  if (instruction.has_event && warp.event.lanes == 0) return {now + 1, {now + 1, Stall::Wait}};
+  switch (instruction.action) {
+    case Action::Load:
+    case Action::Store:
+    case Action::Atomic:
+    case Action::LoadMatrix:
+    case Action::StoreMatrix:
+    case Action::Prefetch:
+    case Action::AsyncCopy:
+      return access_memory(warp, sm, now);
+    case Action::Shuffle:
+      return queued_outcome(warp, sm.load_store().shuffle(now), Stall::ShortScoreboard);
+    case Action::AsyncCommit:
+      warp.copies.commit();
+      return {now + 1, {warp.copies.all_done_at(), Stall::LongScoreboard}};
+    case Action::AsyncWait:
+      warp.held.extend(warp.copies.wait(pending), Stall::LongScoreboard);
+      break;
+    case Action::BulkLoad:
+    case Action::BulkStore:
+      start_bulk_copy(warp, sm, now);
+      break;
+    case Action::BulkCommit:
+      warp.bulk_stores.commit();
+      break;
+    case Action::BulkWait:
+      warp.held.extend(warp.bulk_stores.wait(pending), Stall::LongScoreboard);
+      break;
+    case Action::Barrier:
+    case Action::BarrierArrive:
+      arrive_at_barrier(warp, sm, now);
+      break;
+    case Action::ClusterArrive:
+    case Action::ClusterWait:
+      use_cluster_barrier(warp, sm, now);
+      break;
+    case Action::MbarrierInit:
+    case Action::MbarrierArrive:
+    case Action::MbarrierAsyncArrive:
+    case Action::MbarrierWait:
+      use_mbarrier(warp, sm, now);
+      break;
+    case Action::Fence:
+      warp.held.extend(std::max(now + sm.timing().core.fence_cycles, warp.stores_done_at), Stall::Membar);
+      break;
+    case Action::Wgmma:
+      start_wgmma(warp, sm, now);
+      break;
+    case Action::WgmmaCommit:
+      warp.matrix_groups.commit();
+      break;
+    case Action::WgmmaWait:
+      warp.held.extend(warp.matrix_groups.wait(pending), Stall::Gmma);
+      break;
+    default:
+      break;
+  }
+  return pipe_outcome(warp, now);
+}
+
+}  // namespace warpwise

@@ -1,0 +1,55 @@
+#include "engine/kernel_model.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "support/error.hpp"
+
+namespace warpwise {
+namespace {
+
+BlockResources resources_asked(const Program& program, const Launch& launch) {
+  const auto registers =
+      launch.registers_per_thread ? launch.registers_per_thread : program.registers_per_thread;
+  if (!registers) throw InputError(fmt::format("the registers a thread of {} are not known", program.name));
+  const auto cluster_size =
+      static_cast<std::uint32_t>(std::min<std::uint64_t>(launch.cluster.count(), UINT32_MAX));
+  return {.threads = static_cast<std::uint32_t>(launch.block.count()),
+          .registers_per_thread = *registers,
+          .static_shared_bytes = program.static_shared_bytes,
+          .dynamic_shared_bytes = launch.dynamic_shared_bytes,
+          .barriers = program.barriers,
+          .cluster_size = cluster_size > 1 ? cluster_size : 0,
+          .carveout_percent = launch.carveout_percent};
+}
+
+}  // namespace
+
+KernelModel make_kernel_model(const Workload& workload, const MachineModel& machine) {
+  const Launch& launch = workload.launch;
+  const Dim3 &grid = launch.grid, &cluster = launch.cluster;
+  if (grid.x % cluster.x != 0 || grid.y % cluster.y != 0 || grid.z % cluster.z != 0) {
+    throw InputError(fmt::format("a grid of {} is not a whole number of clusters of {}", to_string(grid),
+                                 to_string(cluster)));
+  }
+  const BlockResources resources = resources_asked(*workload.program, launch);
+  KernelModel kernel{.workload = &workload,
+                     .code = decode_for_engine(*workload.program, machine),
+                     .occupancy = compute_occupancy(*machine.gpu, resources),
+                     .cluster_size = static_cast<std::uint32_t>(cluster.count()),
+                     .clusters = grid.count() / cluster.count()};
+  kernel.wave_blocks = resident_blocks(*machine.gpu, resources, kernel.occupancy);
+  return kernel;
+}
+
+std::uint64_t block_of_cluster(const Launch& launch, std::uint64_t cluster, std::uint32_t rank) {
+  const Dim3 &grid = launch.grid, &size = launch.cluster;
+  const std::uint64_t across = grid.x / size.x, down = grid.y / size.y;
+  const std::uint64_t x = cluster % across * size.x + rank % size.x;
+  const std::uint64_t y = cluster / across % down * size.y + rank / size.x % size.y;
+  const std::uint64_t z = cluster / across / down * size.z + rank / size.x / size.y;
+  return x + grid.x * (y + grid.y * z);
+}
+
+}  // namespace warpwise

@@ -1,0 +1,95 @@
+#include "engine/l2_tags.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+namespace warpwise {
+
+std::uint8_t whole_granules(std::uint8_t sectors, double granule_bytes) {
+  if (granule_bytes >= line_bytes) return sectors != 0 ? all_sectors : 0;
+  if (granule_bytes <= sector_bytes) return sectors;
+  return static_cast<std::uint8_t>(sectors | ((sectors & 0x5) << 1) | ((sectors & 0xa) >> 1));
+}
+
+L2Tags::L2Tags(const MachineModel& machine, unsigned thinning) : machine_(machine) {
+  constexpr double fewest_mean_ways = 12;
+  constexpr std::uint32_t fewest_kept_sets = 256;
+  constexpr double golden_ratio = 0.6180339887498949;
+  const double lines = machine.l2_bytes / line_bytes;
+  const double low = lines * machine.timing.l2.all_hit_share, high = lines * machine.timing.l2.all_miss_share;
+  const std::uint32_t sets =
+      std::bit_floor(static_cast<std::uint32_t>(std::max(1.0, (low + high) / 2 / fewest_mean_ways)));
+  const double common = lines * machine.timing.l2.common_hit_share;
+  if (common > 0) copy_share_ = (low + high) / 2 / common - 1;
+  set_bits_ = static_cast<unsigned>(std::countr_zero(sets));
+  set_mask_ = sets - 1;
+  kept_sets_ = std::max(sets / thinning, std::min(sets, fewest_kept_sets));
+  set_start_.push_back(0);
+  for (std::uint32_t set = 0; set < kept_sets_; ++set) {
+    const double ways = std::lerp(low, high, std::fmod(set * golden_ratio, 1.0)) / sets;
+    set_start_.push_back(set_start_.back() + static_cast<std::uint32_t>(std::max(1.0, std::ceil(ways))));
+  }
+  lines_.resize(set_start_.back());
+}
+
+DramTraffic L2Tags::write_back(const Line& line) const {
+  if (line.dirty == 0) return {};
+  const double granule_bytes = machine_.timing.dram.granule_bytes;
+  DramTraffic traffic{.write_bytes = static_cast<double>(sector_count(line.dirty) * sector_bytes)};
+  if (line.written_bytes < traffic.write_bytes)
+    traffic.read_bytes = sector_count(line.dirty & ~line.valid) * sector_bytes;
+  if (sector_count(whole_granules(line.dirty, granule_bytes)) * sector_bytes <= granule_bytes) {
+    const double cycles =
+        traffic.read_bytes > 0 ? machine_.dram_partial_write_cycles : machine_.dram_scattered_write_cycles;
+    traffic.extra_cycles = std::max(0.0, cycles - traffic.read_bytes * machine_.dram_read_byte_cycles -
+                                             traffic.write_bytes * machine_.dram_write_byte_cycles);
+  }
+  return traffic;
+}
+
+L2Tags::Line& L2Tags::bring_to_front(std::uint32_t set, std::uint64_t tag, Outcome& outcome) {
+  Line* const first = lines_.data() + set_start_[set];
+  Line* const last = lines_.data() + set_start_[set + 1] - 1;
+  Line* const way = std::find_if(first, last, [tag](const Line& held) { return held.tag == tag; });
+  Line found = *way;
+  if (found.tag != tag) {
+    outcome.eviction += write_back(found);
+    if (found.dirty != 0) outcome.evicted_owner = found.owner;
+    found = {tag};
+    ++allocations_;
+  }
+  std::copy_backward(first, way, way + 1);
+  return *first = found;
+}
+
+L2Tags::Outcome L2Tags::access(const Access& access) {
+  constexpr std::uint8_t reader_mask = 0x7f;
+  Outcome outcome;
+  const std::uint32_t set = set_of(access.line);
+  Line* line = &bring_to_front(set, access.line, outcome);
+  if (access.written == 0) {
+    line->copied |= line->valid != 0 && line->reader != (access.reader & reader_mask);
+    line->reader = access.reader & reader_mask;
+    if (line->copied && set_start_[set + 1] - set_start_[set] > 1 &&
+        static_cast<double>(scramble(access.line) >> 48) < copy_share_ * 0x10000) {
+      line = &bring_to_front(set, ~access.line - 1, outcome) + 1;
+    }
+  }
+  // A sector that an earlier access wrote needs no fetch.
+  const auto missing = static_cast<std::uint8_t>(access.read & ~line->valid & ~line->dirty);
+  const std::uint8_t fetched = whole_granules(missing, machine_.timing.dram.granule_bytes) & ~line->valid;
+  line->valid |= fetched;
+  outcome.fetched_bytes = sector_count(fetched) * sector_bytes;
+  outcome.filled_at = &line->filled_at;
+  if (access.written != 0) {
+    outcome.dirtied_bytes = sector_count(access.written & ~line->dirty) * sector_bytes;
+    line->dirty |= access.written;
+    line->written_bytes =
+        static_cast<std::uint8_t>(std::min<unsigned>(line_bytes, line->written_bytes + access.written_bytes));
+    line->owner = access.owner;
+  }
+  return outcome;
+}
+
+}  // namespace warpwise

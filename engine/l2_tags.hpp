@@ -1,0 +1,95 @@
+// What L2 holds, and the DRAM traffic that an access causes. It knows nothing of time.
+//
+// Hits fade out over a range of sizes, so the sets differ in their number of ways, from the size that always
+// hits to the size that never does. A line that several blocks read takes more room: a split L2 keeps a copy
+// in each half.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "engine/line_requests.hpp"
+#include "engine/machine_model.hpp"
+#include "engine/queues.hpp"
+#include "engine/scramble.hpp"
+
+namespace warpwise {
+
+struct DramTraffic {
+  double read_bytes = 0;
+  double write_bytes = 0;
+  double extra_cycles = 0;  // that scattered writes take beyond their bytes
+
+  DramTraffic& operator+=(const DramTraffic& other) {
+    read_bytes += other.read_bytes;
+    write_bytes += other.write_bytes;
+    extra_cycles += other.extra_cycles;
+    return *this;
+  }
+  DramTraffic operator*(double factor) const {
+    return {read_bytes * factor, write_bytes * factor, extra_cycles * factor};
+  }
+};
+
+// Sectors that are a whole number of DRAM granules.
+std::uint8_t whole_granules(std::uint8_t sectors, double granule_bytes);
+
+constexpr std::uint8_t reader_of(std::uint64_t block) {
+  return static_cast<std::uint8_t>(scramble(block) >> 56);
+}
+
+class L2Tags {
+ public:
+  struct Access {
+    std::uint64_t line = 0;
+    std::uint8_t read = 0, written = 0;  // sectors
+    std::uint8_t written_bytes = 0;
+    std::uint8_t reader = 0;  // tells blocks apart
+    std::uint32_t owner = 0;  // who is charged when the line is written back
+  };
+  struct Outcome {
+    double fetched_bytes = 0;
+    DramTraffic eviction;  // reads complete a line that was only partly written
+    std::uint32_t evicted_owner = 0;
+    double dirtied_bytes = 0;
+    Cycle* filled_at = nullptr;  // the caller's to keep
+  };
+
+  // Keeps only one set in `thinning`, a power of two, where the cache is large enough for that.
+  L2Tags(const MachineModel& machine, unsigned thinning);
+
+  [[nodiscard]] double thinning() const { return static_cast<double>(set_mask_ + 1) / kept_sets_; }
+  [[nodiscard]] bool keeps(std::uint64_t line) const { return set_of(line) < kept_sets_; }
+  // How many times over new lines have filled the cache.
+  [[nodiscard]] double turnovers() const { return allocations_ / static_cast<double>(lines_.size()); }
+
+  // Only for a line that it keeps.
+  Outcome access(const Access& access);
+
+ private:
+  struct Line {
+    std::uint64_t tag = ~std::uint64_t{0};
+    Cycle filled_at = 0;
+    std::uint32_t owner = 0;
+    std::uint8_t valid = 0, dirty = 0, written_bytes = 0;
+    std::uint8_t reader : 7 = 0;
+    bool copied : 1 = false;
+  };
+
+  [[nodiscard]] std::uint32_t set_of(std::uint64_t line) const {
+    constexpr std::uint64_t odd = 0x9e3779b1;  // multiplying by it permutes the sets
+    return static_cast<std::uint32_t>((line + scramble(line >> set_bits_)) * odd) & set_mask_;
+  }
+  Line& bring_to_front(std::uint32_t set, std::uint64_t tag, Outcome& outcome);
+  [[nodiscard]] DramTraffic write_back(const Line& line) const;
+
+  const MachineModel& machine_;
+  double copy_share_ = 0;  // of the lines with several readers, those that take a second way
+  unsigned set_bits_ = 0;
+  std::uint32_t set_mask_ = 0, kept_sets_ = 1;
+  std::vector<std::uint32_t> set_start_;
+  std::vector<Line> lines_;  // each set in order of use
+  double allocations_ = 0;
+};
+
+}  // namespace warpwise

@@ -1,0 +1,153 @@
+#include "engine/machine.hpp"
+
+#include <algorithm>
+
+#include "engine/deadlock.hpp"
+#include "engine/timeline_view.hpp"
+
+namespace warpwise {
+namespace {
+
+constexpr std::uint64_t tick_instructions = 16384;
+// Up to here a double holds every cycle and a useful fraction of one: over an hour on any GPU.
+constexpr Cycle most_cycles = 1e13;
+
+std::unique_ptr<L2Contents> l2_contents_for(const MachineModel& machine, std::span<const KernelModel> kernels,
+                                            const RunPlan& plan, CacheState cache,
+                                            const std::function<void(std::uint64_t)>& tick) {
+  if (machine.l2_bytes == 0) return nullptr;
+  return plan.complete() ? make_exact_l2(machine, kernels, cache, [&tick] { tick(0); })
+                         : make_profiled_l2(machine);
+}
+
+// Kernels that share an SM share its carve-out.
+std::uint64_t l1_bytes_beside(std::span<const KernelModel> kernels, const Gpu& gpu) {
+  std::uint32_t carveout = 0;
+  for (const KernelModel& kernel : kernels) carveout = std::max(carveout, kernel.occupancy.carveout_bytes);
+  return gpu.l1_bytes(carveout);
+}
+
+class Machine {
+ public:
+  Machine(const MachineModel& machine, std::span<const KernelModel> kernels, const RunPlan& plan,
+          const SimulationOptions& options, const std::function<void(std::uint64_t)>& tick)
+      : plan_(plan),
+        tick_(tick),
+        scheduler_(make_scheduler(options.scheduler)),
+        memory_(machine, {plan.kernels[0].sampled_places < plan.kernels[0].places, options.address_hash},
+                l2_contents_for(machine, kernels, plan, options.cache, tick)),
+        stalls_(kernels, options.timeline ? &timeline_ : nullptr),
+        dispatcher_(machine, kernels, plan, sms_),
+        active_until_(plan.sms, 0) {
+    const SmContext context{machine, *scheduler_, memory_, stalls_, l1_bytes_beside(kernels, *machine.gpu)};
+    for (std::uint32_t i = 0; i < plan.sms; ++i) sms_.emplace_back(context, i);
+    for (Sm& sm : sms_) sm_list_.push_back(&sm);
+  }
+
+  RunRecord run() {
+    dispatch(0);
+    Cycle now = 0;
+    do {
+      // Time jumps straight to the next cycle in which any SM has something to do.
+      for (Cycle next = next_wake(); next < never; next = next_wake()) step(now = next);
+    } while (force_cluster_phases(now));
+    if (const std::string stuck = describe_deadlock(sms_); !stuck.empty()) throw Deadlock(stuck);
+    return finish();
+  }
+
+ private:
+  [[nodiscard]] Cycle next_wake() const {
+    Cycle next = never;
+    for (const Sm* sm : sm_list_) next = std::min(next, sm->wakes_at());
+    return next;
+  }
+
+  void dispatch(Cycle now) {
+    const KernelPlan& first = plan_.kernels[0];
+    for (Cycle at = dispatcher_.start_next(now); at < never; at = dispatcher_.start_next(now)) {
+      const bool opens_round = (dispatcher_.progress()[0].started - 1) % first.sampled_places == 0;
+      if (opens_round && first.sampled_rounds < first.rounds)
+        record_.rounds.push_back({now, stalls_.instructions()});
+    }
+  }
+
+  void step(Cycle now) {
+    if (now > most_cycles)
+      throw InputError("the launch runs for longer than the engine's limit of 1e13 cycles");
+    for (Sm* sm : sm_list_) {
+      if (sm->wakes_at() <= now) sm->step(now, ended_);
+    }
+    if (!ended_.empty()) {
+      for (const auto& block : ended_) {
+        dispatcher_.note_end(*block);
+        active_until_[block->sm] = now;
+      }
+      ended_.clear();
+      dispatch(now);
+    }
+    if (stalls_.instructions() >= next_tick_) {
+      tick_(stalls_.instructions());
+      next_tick_ = stalls_.instructions() + tick_instructions;
+    }
+  }
+
+  // Traces leave out what a block's partners send to its mbarriers, so in a cluster such a wait is no
+  // deadlock.
+  bool force_cluster_phases(Cycle now) {
+    bool forced = false;
+    for (const Sm& sm : sms_) {
+      for (const auto& block : sm.blocks()) {
+        for (Mbarrier& barrier : block->mbarriers) {
+          if (block->kernel->cluster_size == 1 || barrier.waiters.warps().empty()) continue;
+          barrier.complete_phase(now + 1);
+          forced = record_.forced_phases = true;
+        }
+      }
+    }
+    return forced;
+  }
+
+  RunRecord finish() {
+    record_.kernels = dispatcher_.progress();
+    record_.cycles = std::max(memory_.idle_at(), std::ranges::max(active_until_));
+    record_.stalls = stalls_.totals();
+    for (const Cycle until : active_until_) record_.sm_active_cycles += until;
+    for (const Sm& sm : sms_) {
+      record_.port_busy_cycles += sm.load_store().port_busy_cycles();
+      for (const SubPartition& partition : sm.partitions()) {
+        for (Gate gate = 0; gate < gate_count; ++gate)
+          record_.pipe_busy_cycles[gate] += partition.busy_cycles(gate);
+      }
+    }
+    record_.l2_busy_cycles = memory_.l2_busy_cycles();
+    record_.dram_busy_cycles = memory_.dram().channels().busy_cycles();
+    record_.l2_read_sectors = memory_.l2_read_sectors();
+    record_.l2_write_sectors = memory_.l2_write_sectors();
+    record_.dram = memory_.dram().traffic();
+    record_.timeline = timeline_.take();
+    return std::move(record_);
+  }
+
+  const RunPlan& plan_;
+  const std::function<void(std::uint64_t)>& tick_;
+  std::unique_ptr<Scheduler> scheduler_;
+  MemorySystem memory_;
+  TimelineView timeline_;
+  StallView stalls_;
+  std::deque<Sm> sms_;
+  std::vector<Sm*> sm_list_;  // quicker to walk
+  Dispatcher dispatcher_;
+  std::vector<std::unique_ptr<Block>> ended_;
+  std::vector<Cycle> active_until_;
+  std::uint64_t next_tick_ = 0;
+  RunRecord record_;
+};
+
+}  // namespace
+
+RunRecord run_machine(const MachineModel& machine, std::span<const KernelModel> kernels, const RunPlan& plan,
+                      const SimulationOptions& options, const std::function<void(std::uint64_t)>& tick) {
+  return Machine(machine, kernels, plan, options, tick).run();
+}
+
+}  // namespace warpwise

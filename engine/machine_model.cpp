@@ -1,0 +1,89 @@
+#include "engine/machine_model.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "kernel/trace.hpp"
+#include "support/error.hpp"
+
+namespace warpwise {
+namespace {
+
+void require_range(const Gpu& gpu, std::string_view key, double value, double least, double most) {
+  if (value >= least && value <= most) return;
+  gpu.require(key);
+  throw InputError(
+      fmt::format("the engine needs {} between {} and {}, and {} has {}", key, least, most, gpu.name, value));
+}
+
+// The upper bounds keep the engine's own tables within memory.
+void check_structure(const Gpu& gpu) {
+  constexpr double most_entries = 65536, most_cache_bytes = 1U << 30;
+  const QueueSizes& queues = gpu.timing.queues;
+  gpu.require_device();
+  require_range(gpu, "device.sm_count", gpu.device.sm_count, 1, 4096);
+  require_range(gpu, "device.boost_clock_mhz", gpu.device.boost_clock_mhz, 1, 1e6);
+  require_range(gpu, "device.bandwidth_gbs", gpu.device.bandwidth_gbs, 1e-3, 1e12);
+  require_range(gpu, "device.l2_bytes", static_cast<double>(gpu.device.l2_bytes), 0, most_cache_bytes);
+  require_range(gpu, "l1.size_bytes", gpu.l1.size_bytes, 0, most_cache_bytes / 64);
+  require_range(gpu, "issue.schedulers", gpu.issue.schedulers, 1, 64);
+  require_range(gpu, "issue.width", gpu.issue.width, 1, 8);
+  require_range(gpu, "issue.interval_cycles", gpu.issue.interval_cycles, 1, 1024);
+  require_range(gpu, "limits.warps_per_sm", gpu.limits.warps_per_sm, 1, 64.0 * gpu.issue.schedulers);
+  require_range(gpu, "timing.queues.memory_instructions", queues.memory_instructions, 1, most_entries);
+  require_range(gpu, "timing.queues.miss_lines", queues.miss_lines, 1, most_entries);
+  require_range(gpu, "timing.queues.store_lines", queues.store_lines, 1, most_entries);
+  require_range(gpu, "timing.queues.dram_channels", queues.dram_channels, 1, most_entries);
+  require_range(gpu, "timing.dram.latency_cycles", gpu.timing.dram.latency_cycles, 1, 1e9);
+  require_range(gpu, "timing.dram.read_share", gpu.timing.dram.read_share, 1e-3, 1e3);
+  require_range(gpu, "timing.dram.write_share", gpu.timing.dram.write_share, 1e-3, 1e3);
+  if (gpu.device.l2_bytes == 0) return;
+  require_range(gpu, "timing.queues.l2_slices", queues.l2_slices, 1, most_entries);
+  require_range(gpu, "timing.l2.all_hit_share", gpu.timing.l2.all_hit_share, 0, 4);
+  require_range(gpu, "timing.l2.all_miss_share", gpu.timing.l2.all_miss_share, 0, 4);
+}
+
+// A rate that is not known does not limit.
+double time_for(double amount, double rate) { return rate > 0 ? amount / rate : 0; }
+
+}  // namespace
+
+MachineModel make_machine_model(const Gpu& gpu) {
+  check_structure(gpu);
+  MachineModel machine{.gpu = &gpu, .timing = gpu.timing};
+  const double clock = machine.cycles_per_ns = gpu.device.boost_clock_mhz / 1000;
+  machine.l2_bytes = static_cast<double>(gpu.device.l2_bytes);
+
+  const L2Timing& l2 = gpu.timing.l2;
+  machine.l2_read_sector_cycles = time_for(sector_bytes * clock, l2.read_gbs);
+  machine.l2_read_request_cycles = time_for(clock, l2.read_requests_per_ns);
+  machine.l2_write_sector_cycles = time_for(sector_bytes * clock, l2.write_gbs);
+  machine.l2_write_request_cycles = time_for(clock, l2.write_requests_per_ns);
+  machine.l2_partial_write_cycles = time_for(clock, l2.partial_writes_per_ns);
+  machine.l2_common_sector_cycles = time_for(sector_bytes * clock, std::max(l2.read_gbs, l2.common_read_gbs));
+  machine.l2_write_blocks_read_cycles =
+      std::max(0.0, time_for(2 * sector_bytes * clock, l2.copy_gbs) - machine.l2_read_sector_cycles);
+  machine.l2_atomic_sector_cycles = time_for(clock, l2.atomic_sectors_per_ns);
+
+  const DramTiming& dram = gpu.timing.dram;
+  const double peak_byte_cycles = clock / gpu.device.bandwidth_gbs;
+  machine.dram_read_byte_cycles = peak_byte_cycles / dram.read_share;
+  machine.dram_write_byte_cycles = peak_byte_cycles / dram.write_share;
+  machine.dram_scattered_byte_cycles =
+      std::max(machine.dram_read_byte_cycles, time_for(peak_byte_cycles, dram.scattered_share));
+  machine.dram_turnaround_byte_cycles =
+      std::max(0.0, time_for(2 * peak_byte_cycles, dram.copy_share) - machine.dram_read_byte_cycles -
+                        machine.dram_write_byte_cycles);
+  machine.dram_scattered_write_cycles =
+      time_for(dram.granule_bytes * peak_byte_cycles, dram.scattered_write_share);
+  machine.dram_partial_write_cycles =
+      time_for(dram.granule_bytes * peak_byte_cycles, dram.partial_write_share);
+
+  machine.dispatch_cycles = gpu.timing.launch.block_dispatch_ns * clock;
+  machine.fill_sector_cycles = time_for(sector_bytes, gpu.timing.l1.fill_bytes_per_cycle);
+  machine.store_sector_cycles = time_for(sector_bytes, gpu.timing.l1.store_bytes_per_cycle);
+  return machine;
+}
+
+}  // namespace warpwise

@@ -1,0 +1,82 @@
+// One streaming multiprocessor: its resident blocks, its sub-partitions and the units that they share.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "engine/block.hpp"
+#include "engine/instruction_cache.hpp"
+#include "engine/listener.hpp"
+#include "engine/load_store_unit.hpp"
+#include "engine/sub_partition.hpp"
+
+namespace warpwise {
+
+// What the SMs of a machine have in common.
+struct SmContext {
+  const MachineModel& machine;
+  const Scheduler& scheduler;
+  MemorySystem& memory;
+  Listener& listener;
+  std::uint64_t l1_bytes;
+};
+
+// An arrival or a number of bytes that is on its way to an mbarrier.
+struct MbarrierUpdate {
+  Cycle at = 0;
+  Block* block = nullptr;
+  std::uint64_t address = 0;
+  std::int64_t arrivals = 0, more_bytes = 0;
+};
+
+class Sm {
+ public:
+  Sm(const SmContext& context, std::uint32_t index);
+  Sm(const Sm&) = delete;  // sub-partitions point back to it
+  Sm& operator=(const Sm&) = delete;
+
+  [[nodiscard]] bool has_room(const KernelModel& kernel) const;
+  void start(std::unique_ptr<Block> block, Cycle at);
+  // Moves the blocks that have ended by now into `ended`.
+  void step(Cycle now, std::vector<std::unique_ptr<Block>>& ended);
+
+  [[nodiscard]] Cycle wakes_at() const { return wakes_at_; }
+  [[nodiscard]] const std::vector<std::unique_ptr<Block>>& blocks() const { return blocks_; }
+  [[nodiscard]] const std::vector<SubPartition>& partitions() const { return partitions_; }
+  [[nodiscard]] const LoadStoreUnit& load_store() const { return load_store_; }
+
+  // For the issue and execute stages.
+  [[nodiscard]] const Timing& timing() const { return context_.machine.timing; }
+  [[nodiscard]] Listener& listener() const { return context_.listener; }
+  LoadStoreUnit& load_store() { return load_store_; }
+  void wake_by(Cycle time) { wakes_at_ = std::min(wakes_at_, time); }
+  void post(const MbarrierUpdate& update);
+  void end_warp(Warp& warp, Cycle now);
+  Cycle pass_barrier_unit(Cycle now) {
+    const Cycle cycles = timing().core.barrier_warp_cycles;
+    return barrier_unit_.serve(now, cycles) - cycles;
+  }
+  Cycle fetch_instruction(Cycle now, const Warp& warp) {
+    return code_fits_ ? 0 : instruction_cache_.fetch(now, warp.cursor.instruction());
+  }
+
+ private:
+  void deliver_updates(Cycle now);
+  void retire_blocks(Cycle now, std::vector<std::unique_ptr<Block>>& ended);
+  [[nodiscard]] std::uint32_t free_place() const;
+  [[nodiscard]] std::size_t emptiest_partition() const;
+
+  SmContext context_;
+  std::uint32_t index_;
+  LoadStoreUnit load_store_;
+  InstructionCache instruction_cache_;
+  bool code_fits_ = true;
+  Server barrier_unit_;
+  std::vector<SubPartition> partitions_;
+  std::size_t blocks_started_ = 0;
+  std::vector<std::unique_ptr<Block>> blocks_;
+  std::vector<MbarrierUpdate> updates_;  // the soonest last
+  Cycle retires_at_ = never, wakes_at_ = never;
+};
+
+}  // namespace warpwise

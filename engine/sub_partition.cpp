@@ -1,0 +1,171 @@
+#include "engine/sub_partition.hpp"
+
+#include <cmath>
+
+#include "engine/execute.hpp"
+#include "engine/sm.hpp"
+
+namespace warpwise {
+namespace {
+
+// Times that fall inside a cycle count as that cycle, so that fractional intervals keep their average.
+constexpr Cycle within_cycle = 0.999;
+
+Stall throttle_of(Gate gate) {
+  if (gate == global_memory_gate) return Stall::LgThrottle;
+  return gate == gate_of(Pipe::Memory) ? Stall::MioThrottle : Stall::MathPipeThrottle;
+}
+
+Cycle cycle_of(Cycle time) {
+  return time < never ? static_cast<Cycle>(static_cast<std::int64_t>(time + (1 - within_cycle))) : never;
+}
+
+}  // namespace
+
+SubPartition::SubPartition(const MachineModel& machine, const Scheduler& scheduler, Sm& sm)
+    : machine_(machine),
+      scheduler_(scheduler),
+      sm_(sm),
+      issue_interval_(machine.gpu->issue.interval_cycles),
+      shared_queue_(static_cast<std::size_t>(machine.timing.queues.memory_instructions)),
+      global_queue_(static_cast<std::size_t>(machine.timing.queues.memory_instructions)) {}
+
+void SubPartition::add(Warp& warp) {
+  warp.partition = this;
+  warps_.push_back(&warp);
+  wake_by(warp.ready_at);
+}
+
+void SubPartition::wake_by(Cycle time) {
+  wakes_at_ = std::min(wakes_at_, std::max({cycle_of(time), slot_free_at_, conflict_until_}));
+  sm_.wake_by(wakes_at_);
+}
+
+void SubPartition::step(Cycle now) {
+  const Cycle by = now + within_cycle;
+  std::uint64_t ready = 0;
+  Cycle soonest = never;
+  for (std::size_t i = 0; i < warps_.size(); ++i) {
+    const Cycle at = can_issue_at(*warps_[i]);
+    ready |= static_cast<std::uint64_t>(at < by) << i;
+    soonest = std::min(soonest, at);
+  }
+  if (ready == 0) {
+    wakes_at_ = std::max(now + 1, cycle_of(soonest));
+    return;
+  }
+  candidates_.ready = ready;
+  const int position = scheduler_.pick(candidates_);
+  Warp& warp = *warps_[static_cast<std::size_t>(position)];
+  const bool yields = warp.next->control.yield;
+  bool alive = issue(warp, now, false);
+  for (std::uint32_t issued = 1; alive && issued < machine_.gpu->issue.width && can_issue_at(warp) < by;
+       ++issued) {
+    alive = issue(warp, now, true);
+  }
+  candidates_.last = alive ? position : position - 1;
+  candidates_.last_holds = alive && !yields;
+  wakes_at_ = std::max(slot_free_at_, conflict_until_);
+  if (alive) return;
+  warps_.erase(warps_.begin() + position);
+  last_issued_ = nullptr;
+  sm_.end_warp(warp, slot_free_at_);
+}
+
+void SubPartition::report(const Warp& warp, Cycle now, bool paired) const {
+  IssueEvent event{&warp, warp.cursor.instruction(), std::min(warp.issue_end, now)};
+  event.held_until = std::clamp(warp.held.until, event.since, now);
+  event.held_by = warp.held.reason;
+  event.ready_at = std::clamp(warp.operands.until, event.held_until, now);
+  event.dependence = warp.operands.reason;
+  // A pipe as fast as the scheduler is never what keeps a warp waiting.
+  const bool fast =
+      warp.next->interval_cycles <= issue_interval_ && throttle_of(warp.gate) == Stall::MathPipeThrottle;
+  const Cycle gate_at = gate_free_at_[warp.gate];
+  const bool conflict = conflict_until_ > slot_free_at_ && conflict_until_ >= now;
+  event.unit_at =
+      fast && !conflict ? event.ready_at : std::clamp(conflict ? now : gate_at, event.ready_at, now);
+  event.throttle = conflict ? Stall::DispatchStall : throttle_of(warp.gate);
+  event.issued_at = now;
+  if (!paired) {
+    event.slot_cycles = issue_interval_;
+    event.idle_cycles = now - slot_free_at_;
+    const Stall own = warp.operands.until > warp.held.until ? warp.operands.reason : warp.held.reason;
+    event.idle_reason = warp.ready_at < now ? event.throttle : own;
+  }
+  sm_.listener().on_issue(event);
+}
+
+void SubPartition::occupy_pipe(const Warp& warp, Cycle now) {
+  const auto occupy = [&](Gate gate, Cycle cycles) {
+    gate_free_at_[gate] = std::max(gate_free_at_[gate], now) + cycles;
+    busy_cycles_[gate] += cycles;
+  };
+  if (warp.next->action == Action::Wgmma) return;
+  occupy(warp.gate, warp.next->interval_cycles);
+  if (warp.gate == gate_of(Pipe::IntMul))
+    occupy(gate_of(Pipe::Fp32), warp.next->source->passes > 1
+                                    ? warp.next->interval_cycles
+                                    : machine_.timing.pipe(Pipe::Fp32).interval_cycles);
+}
+
+// A bank gives one register a cycle. Reads may run a cycle behind issue before they hold it up.
+Cycle SubPartition::read_registers(const Warp& warp, Cycle now) {
+  const DecodedInstruction& instruction = *warp.next;
+  const auto& reads = last_issued_ == &warp ? instruction.bank_cycles_reused : instruction.bank_cycles;
+  last_issued_ = &warp;
+  Cycle start = now;
+  for (std::size_t bank = 0; bank < bank_free_at_.size(); ++bank) {
+    const Cycle from = std::max(bank_free_at_[bank], now);
+    if (reads[bank] > 0) start = std::max(start, from);
+    bank_free_at_[bank] = from + std::max(reads[bank], instruction.result_cycles);
+  }
+  conflict_until_ = std::max(bank_free_at_[0], bank_free_at_[1]) - 1;
+  return start;
+}
+
+bool SubPartition::issue(Warp& warp, Cycle now, bool paired) {
+  report(warp, now, paired);
+  const DecodedInstruction& instruction = *warp.next;
+  const std::uint32_t index = warp.cursor.instruction();
+  slot_free_at_ = warp.issue_end = now + issue_interval_;
+  const Cycle start = read_registers(warp, now);
+  occupy_pipe(warp, now);
+  warp.held = {start + instruction.control.stall_cycles, Stall::Wait};
+
+  const Outcome outcome =
+      instruction.action == Action::None
+          ? Outcome{start + 1, {start + instruction.latency_cycles, instruction.result_wait}}
+          : execute(warp, sm_, now);
+  for (std::uint32_t i = instruction.first_result; i < instruction.end_result; ++i) {
+    warp.scoreboards[warp.code->scoreboards[i]].extend(outcome.result.until, outcome.result.reason);
+  }
+  if (instruction.control.read_scoreboard != Control::none) {
+    warp.scoreboards[instruction.control.read_scoreboard].extend(outcome.read_at, Stall::ShortScoreboard);
+  }
+
+  warp.cursor.advance();
+  if (!warp.cursor.done()) {
+    if (warp.cursor.instruction() != index + 1)
+      warp.held.extend(now + machine_.timing.core.taken_branch_cycles, Stall::BranchResolving);
+    warp.held.extend(sm_.fetch_instruction(now, warp), Stall::NoInstruction);
+  }
+  return warp.fetch();
+}
+
+void SubPartition::queue_until(Gate gate, Cycle left_at) {
+  if (gate != global_memory_gate && gate != gate_of(Pipe::Memory)) return;
+  Slots& queue = gate == global_memory_gate ? global_queue_ : shared_queue_;
+  queue.hold_until(left_at);
+  gate_free_at_[gate] = std::max(gate_free_at_[gate], queue.next_free_at());
+}
+
+Cycle SubPartition::queue_matrix(Cycle now, Cycle cycles) {
+  const Cycle start = std::max(matrix_free_at_, now);
+  matrix_free_at_ = start + cycles;
+  gate_free_at_[gate_of(Pipe::Tensor)] = start;
+  busy_cycles_[gate_of(Pipe::Tensor)] += cycles;
+  return start;
+}
+
+}  // namespace warpwise

@@ -1,0 +1,60 @@
+// The issue stage: one scheduler with its warps, its register file and its pipes.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "engine/listener.hpp"
+#include "engine/scheduler.hpp"
+#include "engine/warp.hpp"
+
+namespace warpwise {
+
+class Sm;
+
+class SubPartition {
+ public:
+  SubPartition(const MachineModel& machine, const Scheduler& scheduler, Sm& sm);
+
+  void add(Warp& warp);
+  // Issues if it can, and sleeps until something could.
+  void step(Cycle now);
+  void wake_by(Cycle time);
+
+  [[nodiscard]] Cycle wakes_at() const { return wakes_at_; }
+  [[nodiscard]] std::size_t warp_count() const { return warps_.size(); }
+  [[nodiscard]] Cycle busy_cycles(Gate gate) const { return busy_cycles_[gate]; }
+
+  // For the execute stage. A memory instruction keeps its place in the queue until it leaves.
+  void queue_until(Gate gate, Cycle left_at);
+  // Starts an asynchronous matrix instruction after the one before it, and returns the start.
+  Cycle queue_matrix(Cycle now, Cycle cycles);
+
+ private:
+  [[nodiscard]] Cycle can_issue_at(const Warp& warp) const {
+    return std::max(warp.ready_at, gate_free_at_[warp.gate]);
+  }
+  // False if that was the warp's last instruction.
+  bool issue(Warp& warp, Cycle now, bool paired);
+  void report(const Warp& warp, Cycle now, bool paired) const;
+  void occupy_pipe(const Warp& warp, Cycle now);
+  Cycle read_registers(const Warp& warp, Cycle now);
+
+  const MachineModel& machine_;
+  const Scheduler& scheduler_;
+  Sm& sm_;
+  Cycle issue_interval_;
+  std::vector<Warp*> warps_;  // oldest first
+  Candidates candidates_;
+  const Warp* last_issued_ = nullptr;  // whose operands the reuse cache holds
+  Cycle wakes_at_ = never;
+  Cycle slot_free_at_ = 0;
+  std::array<Cycle, 2> bank_free_at_{};
+  Cycle conflict_until_ = 0;  // the issue slot is held back by a register read until then
+  Cycle matrix_free_at_ = 0;
+  std::array<Cycle, gate_count> gate_free_at_{};
+  std::array<Cycle, gate_count> busy_cycles_{};
+  Slots shared_queue_, global_queue_;
+};
+
+}  // namespace warpwise

@@ -1,0 +1,33 @@
+#include "engine/warp.hpp"
+
+#include <cmath>
+
+namespace warpwise {
+
+bool Warp::fetch() {
+  const std::uint32_t* const boards = code->scoreboards.data();
+  for (; !cursor.done(); cursor.advance()) {
+    next = &code->instructions[cursor.instruction()];
+    operands = {};
+    for (std::uint32_t i = next->first_wait; i < next->first_result; ++i) {
+      const Hold& board = scoreboards[boards[i]];
+      if (board.until > operands.until) operands = board;
+    }
+    if (next->issued) break;
+    // A folded move or address sum only renames its operands.
+    for (std::uint32_t i = next->first_result; i < next->end_result; ++i) {
+      scoreboards[boards[i]].extend(operands.until, operands.reason);
+    }
+  }
+  if (cursor.done()) return false;
+  gate = next->gate;
+  if (next->has_event) {
+    event = cursor.event();
+    const bool global = event.space == Space::Global || event.space == Space::Local;
+    if (global && gate == gate_of(Pipe::Memory)) gate = global_memory_gate;
+  }
+  ready_at = std::max(held.until, operands.until);
+  return true;
+}
+
+}  // namespace warpwise

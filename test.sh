@@ -1,0 +1,17 @@
+#!/bin/sh
+# Runs every test, installing what is missing. Arguments go to pytest.
+set -eu
+root=$(CDPATH= cd -- "$(dirname -- "$0")" && pwd)
+. "$root/scripts/setup.sh"
+cd "$root"
+
+install_packages $build_packages catch2 python3 python3-venv python3-dev
+install_python_tools
+configure -DWARPWISE_TESTS=ON
+build
+
+status=0
+ctest --test-dir build --output-on-failure --parallel 2 || status=1
+python -m unittest discover -s validation || status=1
+python -m pytest "$@" || status=1
+exit $status

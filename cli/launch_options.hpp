@@ -15,6 +15,8 @@ inline constexpr std::string_view launch_usage =
 // --gpu, --set, --kernel, --grid and so on, then `others`.
 std::vector<Option> with_launch_options(std::vector<Option> others = {});
 
+std::optional<Level> level_from(const Arguments& arguments);
+
 // The job of the file at that operand. Options go before what a launch file says.
 Job job_from(const Arguments& arguments, std::size_t operand = 0);
 

@@ -1,0 +1,35 @@
+// The measured launches of validation/, as its README describes them.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "formats/launch_spec.hpp"
+
+namespace warpwise {
+
+struct ValidationCase {
+  std::string batch, id, family, kernel;
+  std::string ptx_path;
+  std::optional<std::uint32_t> registers;  // as the driver reported
+  std::map<std::string, double> time_us;   // by GPU; empty until measured
+  std::map<std::string, double> counters;  // on the first of those GPUs, with cold caches
+  std::vector<std::string> inputs;         // the .npy files that it needs, without their extension
+  std::string launch_json;                 // the whole entry, for case_launch
+};
+
+// The batch of FOLDER/cases.json. The others are named for their folders.
+inline constexpr const char* first_batch = "base";
+
+// Of these batches, or of all if there are none.
+std::vector<ValidationCase> read_validation_cases(const std::string& folder, const std::vector<std::string>& batches);
+
+LaunchSpec case_launch(const ValidationCase& measured, const std::string& inputs_folder);
+
+// Runs FOLDER/inputs.py for the inputs that are missing.
+void make_validation_inputs(const std::vector<ValidationCase>& cases, const std::string& folder, const std::string& inputs_folder);
+
+}  // namespace warpwise

@@ -1,0 +1,62 @@
+#include "report/validate.hpp"
+
+#include <filesystem>
+
+#include "cli/launch_options.hpp"
+#include "support/files.hpp"
+#include "support/strings.hpp"
+
+namespace warpwise {
+namespace {
+
+// The one here, or else that of the source tree that this program was built in.
+std::string default_validation_folder() {
+  std::error_code ignored;
+  const std::filesystem::path program = std::filesystem::read_symlink("/proc/self/exe", ignored);
+  const std::string beside = (program.parent_path().parent_path().parent_path() / "validation").string();
+  return !is_file("validation/cases.json") && is_file(beside + "/cases.json") ? beside : "validation";
+}
+
+std::vector<std::string> listed_texts(const Arguments& arguments, std::string_view name) {
+  std::vector<std::string> items;
+  for (const std::string& text : arguments.texts(name)) {
+    for (const std::string_view item : split(text, ',')) items.emplace_back(trim(item));
+  }
+  return items;
+}
+
+int run_validate(const Arguments& arguments) {
+  ValidateRequest request;
+  request.folder = arguments.operands.empty() ? default_validation_folder() : arguments.operands[0];
+  request.inputs_folder = arguments.text("inputs").value_or("");
+  request.batches = listed_texts(arguments, "batch");
+  request.only = listed_texts(arguments, "only");
+  if (arguments.has("gpu")) request.gpus = {gpu_from(arguments)};
+  request.overrides = arguments.texts("set");
+  request.level = level_from(arguments);
+  request.threads = static_cast<unsigned>(arguments.integer("threads", 1, 256).value_or(request.threads));
+  const Validation validation = validate(request);
+  if (arguments.has("cases") && !arguments.has("json")) print(validated_launches_text(validation));
+  return print_result(arguments, validation);
+}
+
+}  // namespace
+
+Command validate_command() {
+  return {.name = "validate",
+          .summary = "Compare predictions with the measured launches",
+          .usage = "[FOLDER] [--gpu G] [--batch NAME] [--only PATTERN] [--level ptx|sass] [--cases]",
+          .details = "FOLDER is the source tree's validation/. Without --gpu, every GPU that was measured is predicted.",
+          .most_operands = 1,
+          .options = with_gpu_options(
+              {{.name = "batch", .value = "NAME", .help = "base, or a folder within FOLDER (default: all)", .repeatable = true},
+               {.name = "only", .value = "PATTERN", .help = "launches whose id, kernel or family fits, with * and ?", .repeatable = true},
+               {"level", "ptx|sass", "the code to predict from (default: the best that the installed tools allow)"},
+               {"inputs", "DIR", "where the launches' .npy files are, or are made (default: in the cache)"},
+               {"threads", "N", "launches replayed at once (default 2)"},
+               {"cases", "", "list each launch"}},
+              false),
+          .run = run_validate};
+}
+
+}  // namespace warpwise

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "api/predict.hpp"
+#include "report/json.hpp"
+
+namespace warpwise {
+
+std::string to_text(const PredictResult& result);
+void to_json(Json& json, const PredictResult& result);
+
+// Pieces that the other reports of a launch share.
+std::string format_time(double time_us);  // "12.3 us", "4.56 ms"
+std::string format_count(double count);   // "512", "1.05 M"
+std::string launch_heading(const PreparedLaunch& prepared, const Gpu& gpu);
+std::string assumptions_text(const std::vector<std::string>& assumptions);
+void to_json(Json& json, const Counters& counters);
+// The kernel, its level, the launch, its resources and its occupancy.
+void add_launch_fields(Json& json, const PreparedLaunch& prepared, const Gpu& gpu);
+// The time, its range, the bottleneck, the bounds and the counters.
+void add_prediction_fields(Json& json, const Prediction& prediction);
+
+}  // namespace warpwise

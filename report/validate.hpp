@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "api/validate.hpp"
+#include "report/json.hpp"
+
+namespace warpwise {
+
+std::string to_text(const Validation& validation);
+void to_json(Json& json, const Validation& validation);
+
+// A table with a row for each launch and GPU.
+std::string validated_launches_text(const Validation& validation);
+
+}  // namespace warpwise

@@ -13,22 +13,28 @@ namespace {
 // What the kernel itself demands of its launch.
 std::string kernel_obstacle(const Program& program, const Launch& launch) {
   if (program.required_block && launch.block != *program.required_block) {
-    return fmt::format("the kernel requires blocks of {} threads, not {}", to_string(*program.required_block), to_string(launch.block));
+    return fmt::format("the kernel requires blocks of {} threads, not {}", to_string(*program.required_block),
+                       to_string(launch.block));
   }
   if (program.max_block_threads && launch.block.count() > *program.max_block_threads) {
-    return fmt::format("the kernel's launch bounds allow {} threads a block, not {}", *program.max_block_threads, launch.block.count());
+    return fmt::format("the kernel's launch bounds allow {} threads a block, not {}",
+                       *program.max_block_threads, launch.block.count());
   }
   if (program.required_cluster && launch.cluster != *program.required_cluster) {
-    return fmt::format("the kernel requires clusters of {} blocks, not {}", to_string(*program.required_cluster), to_string(launch.cluster));
+    return fmt::format("the kernel requires clusters of {} blocks, not {}",
+                       to_string(*program.required_cluster), to_string(launch.cluster));
   }
   const Dim3 &grid = launch.grid, &cluster = launch.cluster;
   if (cluster.count() == 0 || grid.x % cluster.x != 0 || grid.y % cluster.y != 0 || grid.z % cluster.z != 0) {
-    return fmt::format("a grid of {} is not a whole number of clusters of {}", to_string(grid), to_string(cluster));
+    return fmt::format("a grid of {} is not a whole number of clusters of {}", to_string(grid),
+                       to_string(cluster));
   }
   return {};
 }
 
-std::uint32_t clamped_count(std::uint64_t count) { return static_cast<std::uint32_t>(std::min<std::uint64_t>(count, UINT32_MAX)); }
+std::uint32_t clamped_count(std::uint64_t count) {
+  return static_cast<std::uint32_t>(std::min<std::uint64_t>(count, UINT32_MAX));
+}
 
 BlockResources resources_of(const Program& program, const Launch& launch) {
   BlockResources block;
@@ -52,7 +58,9 @@ Job read_job(const std::string& path) {
   return {std::move(file.source), std::nullopt, std::move(file.launch), file.cache};
 }
 
-Kernel load_kernel(const Job& job, const Gpu& gpu) { return job.kernel ? *job.kernel : load_kernel(job.source, gpu); }
+Kernel load_kernel(const Job& job, const Gpu& gpu) {
+  return job.kernel ? *job.kernel : load_kernel(job.source, gpu);
+}
 
 PreparedLaunch prepare_launch(const Job& job, const Gpu& gpu) {
   gpu.require_device();
@@ -64,8 +72,11 @@ PreparedLaunch prepare_launch(const Kernel& kernel, const LaunchSpec& spec, cons
   prepared.kernel = kernel;
   prepared.assumptions = kernel.program->assumptions;
   prepared.launch = bind_launch(*kernel.program, spec, prepared.assumptions);
-  if (gpu.shared.opt_in_bytes > 0 && kernel.program->static_shared_bytes + spec.dynamic_shared_bytes > gpu.shared.per_block_bytes) {
-    prepared.assumptions.push_back(fmt::format("The kernel is taken to have opted in to more than {} KiB of shared memory.", gpu.shared.per_block_bytes / 1024));
+  if (gpu.shared.opt_in_bytes > 0 &&
+      kernel.program->static_shared_bytes + spec.dynamic_shared_bytes > gpu.shared.per_block_bytes) {
+    prepared.assumptions.push_back(
+        fmt::format("The kernel is taken to have opted in to more than {} KiB of shared memory.",
+                    gpu.shared.per_block_bytes / 1024));
   }
   return prepare_again(std::move(prepared), gpu);
 }
@@ -80,8 +91,10 @@ PreparedLaunch prepare_again(PreparedLaunch prepared, const Gpu& gpu) {
   if (prepared.can_launch()) prepared.obstacle = launch_obstacle(gpu, prepared.resources);
   prepared.residency = {prepared.occupancy.blocks_per_sm, prepared.occupancy.carveout_bytes, 0};
   if (prepared.can_launch() && prepared.resources.cluster_size > 0) {
-    prepared.residency.resident_blocks = clamped_count(resident_blocks(gpu, prepared.resources, prepared.occupancy));
-    if (prepared.residency.resident_blocks == 0) prepared.obstacle = "no group of SMs can hold a whole cluster";
+    prepared.residency.resident_blocks =
+        clamped_count(resident_blocks(gpu, prepared.resources, prepared.occupancy));
+    if (prepared.residency.resident_blocks == 0)
+      prepared.obstacle = "no group of SMs can hold a whole cluster";
   }
   return prepared;
 }

@@ -27,7 +27,8 @@ std::string short_kernel_name(const std::string& symbol) {
 std::string list_kernels(const std::vector<std::string>& symbols) {
   constexpr std::size_t most_listed = 8;
   std::vector<std::string> names;
-  for (std::size_t i = 0; i < std::min(symbols.size(), most_listed); ++i) names.push_back(readable_kernel_name(symbols[i]));
+  for (std::size_t i = 0; i < std::min(symbols.size(), most_listed); ++i)
+    names.push_back(readable_kernel_name(symbols[i]));
   if (symbols.size() > most_listed) names.push_back(fmt::format("and {} more", symbols.size() - most_listed));
   return join(names, "; ");
 }
@@ -38,14 +39,19 @@ std::string choose_kernel(const std::vector<std::string>& symbols, const KernelS
   std::vector<std::string> fitting, names;
   for (const std::string& symbol : symbols) {
     names.push_back(short_kernel_name(symbol));
-    if (source.kernel.empty() || matches_kernel_name(source.kernel, readable_kernel_name(symbol))) fitting.push_back(symbol);
+    if (source.kernel.empty() || matches_kernel_name(source.kernel, readable_kernel_name(symbol)))
+      fitting.push_back(symbol);
   }
   if (fitting.size() == 1) return fitting.front();
   if (fitting.empty()) {
     const std::string suggestion = did_you_mean(source.kernel, names);
-    throw InputError(source.path, 0, "there is no kernel " + quote(source.kernel) + (suggestion.empty() ? "; it has " + list_kernels(symbols) : suggestion));
+    throw InputError(source.path, 0,
+                     "there is no kernel " + quote(source.kernel) +
+                         (suggestion.empty() ? "; it has " + list_kernels(symbols) : suggestion));
   }
-  throw InputError(source.path, 0, fmt::format("choose one of these {} kernels with --kernel: {}", fitting.size(), list_kernels(fitting)));
+  throw InputError(
+      source.path, 0,
+      fmt::format("choose one of these {} kernels with --kernel: {}", fitting.size(), list_kernels(fitting)));
 }
 
 std::string first_line_of(const InputError& error) {
@@ -59,18 +65,22 @@ std::string first_line_of(const InputError& error) {
 void override_registers(Program& program, std::optional<std::uint32_t> registers) {
   if (!registers) return;
   if (program.registers_per_thread > registers) {
-    program.assumptions.push_back(fmt::format("The code uses {} registers. It is priced as if it fitted {} with no spills; --max-regs compiles it to fit.",
-                                              program.registers_per_thread.value_or(0), *registers));
+    program.assumptions.push_back(
+        fmt::format("The code uses {} registers. It is priced as if it fitted {} with no spills; --max-regs "
+                    "compiles it to fit.",
+                    program.registers_per_thread.value_or(0), *registers));
   }
   program.registers_per_thread = registers;
 }
 
 void note_other_target(Program& program, const std::string& target, const Gpu& gpu) {
-  program.assumptions.push_back(fmt::format("The code was built for {}, and is priced as if {} could run it.", target, gpu.architecture));
+  program.assumptions.push_back(fmt::format("The code was built for {}, and is priced as if {} could run it.",
+                                            target, gpu.architecture));
 }
 
 Program load_cubin_program(const std::string& bytes, const KernelSource& source, const Gpu& gpu) {
-  if (source.level == Level::Ptx) throw InputError(source.path, 0, "a cubin holds no PTX, so its level is sass");
+  if (source.level == Level::Ptx)
+    throw InputError(source.path, 0, "a cubin holds no PTX, so its level is sass");
   const Cubin cubin = read_cubin(bytes, source.path);
   Program program = read_sass(bytes, choose_kernel(cubin.kernel_symbols(), source), source.path);
   if (cubin.architecture / 10 != gpu.compute_capability / 10 || cubin.architecture > gpu.compute_capability) {
@@ -84,14 +94,19 @@ Program load_cubin_program(const std::string& bytes, const KernelSource& source,
 class LevelChooser {
  public:
   LevelChooser(const PtxModule& module, std::string name, const KernelSource& source, const Gpu& gpu)
-      : module_(module), name_(std::move(name)), source_(source), gpu_(gpu), symbol_(choose_kernel(module.kernel_symbols(), source)) {}
+      : module_(module),
+        name_(std::move(name)),
+        source_(source),
+        gpu_(gpu),
+        symbol_(choose_kernel(module.kernel_symbols(), source)) {}
 
   Program load() {
     const bool wants_sass = source_.level != Level::Ptx && sass_tools_found();
     if (wants_sass || !source_.registers) assemble();
     std::optional<Program> program = wants_sass ? machine_code() : std::nullopt;
     if (!program) program = lowered_ptx();
-    if (sm_number(module_.target()) > gpu_.compute_capability || (assembly_ && !assembly_->retargeted_from.empty())) {
+    if (sm_number(module_.target()) > gpu_.compute_capability ||
+        (assembly_ && !assembly_->retargeted_from.empty())) {
       note_other_target(*program, module_.target(), gpu_);
     }
     return std::move(*program);
@@ -144,10 +159,14 @@ class LevelChooser {
     PtxOptions options{gpu_.compute_capability, source_.registers};
     if (built != nullptr && !options.registers) options.registers = built->registers;
     auto [program, estimate] = module_.decode(symbol_, options);
-    if (!why_ptx_.empty()) program.assumptions.push_back("Predicted from PTX, which is less accurate than machine code: " + why_ptx_ + ".");
-    if (built != nullptr) program.static_shared_bytes = std::max(program.static_shared_bytes, built->static_shared_bytes);
+    if (!why_ptx_.empty())
+      program.assumptions.push_back(
+          "Predicted from PTX, which is less accurate than machine code: " + why_ptx_ + ".");
+    if (built != nullptr)
+      program.static_shared_bytes = std::max(program.static_shared_bytes, built->static_shared_bytes);
     if (built != nullptr && built->stack_bytes > program.local_bytes) {
-      program.assumptions.emplace_back("The spills and stack that ptxas adds are not priced at the PTX level.");
+      program.assumptions.emplace_back(
+          "The spills and stack that ptxas adds are not priced at the PTX level.");
     }
     if (!options.registers) estimate_registers(program, estimate);
     return std::move(program);
@@ -157,10 +176,14 @@ class LevelChooser {
     estimate = std::min(estimate, source_.compile.max_registers.value_or(estimate));
     if (gpu_.registers.per_thread > 0) estimate = std::min(estimate, gpu_.registers.per_thread);
     // ptxas makes the largest block that the kernel allows fit.
-    const std::uint64_t threads = program.required_block ? program.required_block->count() : program.max_block_threads.value_or(1);
-    estimate = static_cast<std::uint32_t>(std::clamp<std::uint64_t>(gpu_.registers.per_block / threads / 8 * 8, 1, estimate));
+    const std::uint64_t threads =
+        program.required_block ? program.required_block->count() : program.max_block_threads.value_or(1);
+    estimate = static_cast<std::uint32_t>(
+        std::clamp<std::uint64_t>(gpu_.registers.per_block / threads / 8 * 8, 1, estimate));
     program.registers_per_thread = estimate;
-    program.assumptions.push_back(fmt::format("{} registers a thread is an estimate from the values live at once; give --regs if you know better.", estimate));
+    program.assumptions.push_back(fmt::format(
+        "{} registers a thread is an estimate from the values live at once; give --regs if you know better.",
+        estimate));
   }
 
   const PtxModule& module_;
@@ -175,7 +198,8 @@ class LevelChooser {
 bool is_cuda_source(const KernelSource& source, std::string_view text) {
   const std::string extension = to_lower(std::filesystem::path(source.path).extension().string());
   if (extension == ".cu" || extension == ".cuh") return true;
-  return extension != ".ptx" && text.find(".version") == std::string_view::npos && text.find("__global__") != std::string_view::npos;
+  return extension != ".ptx" && text.find(".version") == std::string_view::npos &&
+         text.find("__global__") != std::string_view::npos;
 }
 
 std::string compile_for(const std::string& path, const KernelSource& source, const Gpu& gpu) {
@@ -207,22 +231,26 @@ void name_parameters(Program& program, std::string_view cuda) {
 }  // namespace
 
 Kernel kernel_of(Program program) {
-  if (!program.registers_per_thread) throw InputError(program.input_path, 0, "the kernel's registers are not known");
+  if (!program.registers_per_thread)
+    throw InputError(program.input_path, 0, "the kernel's registers are not known");
   std::string name = short_kernel_name(program.name);
   return {std::make_shared<const Program>(std::move(program)), std::move(name), {}};
 }
 
 Kernel load_kernel(const KernelSource& source, const Gpu& gpu) {
-  if (gpu.vendor != Vendor::Nvidia) throw InputError("kernels are read for NVIDIA GPUs only, and " + gpu.id + " is not one");
+  if (gpu.vendor != Vendor::Nvidia)
+    throw InputError("kernels are read for NVIDIA GPUs only, and " + gpu.id + " is not one");
   std::string bytes = source.text ? *source.text : read_bytes(source.path);
   if (is_cubin(bytes)) return kernel_of(load_cubin_program(bytes, source, gpu));
   if (bytes.size() > limits::max_text_bytes) {
-    throw InputError(source.path, 0, fmt::format("it is larger than the limit of {} bytes", limits::max_text_bytes));
+    throw InputError(source.path, 0,
+                     fmt::format("it is larger than the limit of {} bytes", limits::max_text_bytes));
   }
   std::string text = decode_text(std::move(bytes), source.path);
   const bool is_cuda = is_cuda_source(source, text);
   const std::string ptx_name = is_cuda ? source.path + ".ptx" : source.path;
-  const auto module = std::make_shared<const PtxModule>(is_cuda ? compile_cuda(text, source, gpu) : std::exchange(text, {}), ptx_name);
+  const auto module = std::make_shared<const PtxModule>(
+      is_cuda ? compile_cuda(text, source, gpu) : std::exchange(text, {}), ptx_name);
   Program program = LevelChooser(*module, ptx_name, source, gpu).load();
   if (is_cuda) name_parameters(program, text);
   for (std::string& file : program.files) {

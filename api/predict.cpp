@@ -15,7 +15,8 @@ constexpr std::size_t most_quoted_lines = 10;
 // The input names these files, and a report may be public, so nothing but source code is ever opened.
 bool is_source_file(const std::filesystem::path& path) {
   const std::string extension = to_lower(path.extension().string());
-  const std::vector<std::string_view> known = split_words(".cu .cuh .h .hh .hpp .hxx .inl .inc .c .cc .cpp .cxx .cl .py .jl .rs .ptx");
+  const std::vector<std::string_view> known =
+      split_words(".cu .cuh .h .hh .hpp .hxx .inl .inc .c .cc .cpp .cxx .cl .py .jl .rs .ptx");
   return std::ranges::count(known, extension) > 0 && is_file(path.string());
 }
 
@@ -33,11 +34,13 @@ std::string read_source_file(const Kernel& kernel, const std::string& file) {
 }
 
 std::string nth_line(std::string_view text, std::uint32_t line) {
-  for (; line > 1 && !text.empty(); --line) text.remove_prefix(std::min(text.find('\n'), text.size() - 1) + 1);
+  for (; line > 1 && !text.empty(); --line)
+    text.remove_prefix(std::min(text.find('\n'), text.size() - 1) + 1);
   return line == 1 ? std::string(trim(text.substr(0, text.find('\n')))) : std::string();
 }
 
-PredictResult result_of(const PreparedLaunch& prepared, const Gpu& gpu, CacheState cache, Prediction prediction) {
+PredictResult result_of(const PreparedLaunch& prepared, const Gpu& gpu, CacheState cache,
+                        Prediction prediction) {
   std::vector<std::string> assumptions = prepared.assumptions;
   for (std::string& text : prediction.assumptions) {
     if (std::ranges::count(assumptions, text) == 0) assumptions.push_back(std::move(text));
@@ -55,17 +58,21 @@ PredictResult result_of(const PreparedLaunch& prepared, const Gpu& gpu, CacheSta
 
 std::string source_text(const Kernel& kernel, const std::string& file, std::uint32_t line) {
   const auto held = kernel.texts.find(file);
-  return held != kernel.texts.end() ? nth_line(*held->second, line) : nth_line(read_source_file(kernel, file), line);
+  return held != kernel.texts.end() ? nth_line(*held->second, line)
+                                    : nth_line(read_source_file(kernel, file), line);
 }
 
-PredictResult predict(const Job& job, const Gpu& gpu) { return predict(prepare_launch(job, gpu), gpu, job.cache); }
+PredictResult predict(const Job& job, const Gpu& gpu) {
+  return predict(prepare_launch(job, gpu), gpu, job.cache);
+}
 
 PredictResult predict(const PreparedLaunch& prepared, const Gpu& gpu, CacheState cache) {
   if (!prepared.can_launch()) return result_of(prepared, gpu, cache, {});
   return predict(prepared, make_workload(prepared, gpu), gpu, cache);
 }
 
-PredictResult predict(const PreparedLaunch& prepared, const Workload& workload, const Gpu& gpu, CacheState cache) {
+PredictResult predict(const PreparedLaunch& prepared, const Workload& workload, const Gpu& gpu,
+                      CacheState cache) {
   if (!prepared.can_launch()) return result_of(prepared, gpu, cache, {});
   return result_of(prepared, gpu, cache, predict_workload(workload, gpu, prepared.residency, cache));
 }

@@ -22,16 +22,19 @@ std::vector<ValidationCase> chosen_cases(const ValidateRequest& request) {
   std::vector<ValidationCase> cases = read_validation_cases(request.folder, request.batches);
   std::erase_if(cases, [&](const ValidationCase& measured) {
     return !request.only.empty() && std::ranges::none_of(request.only, [&](const std::string& pattern) {
-      return matches_wildcards(pattern, measured.id) || matches_wildcards(pattern, measured.kernel) || matches_wildcards(pattern, measured.family);
+      return matches_wildcards(pattern, measured.id) || matches_wildcards(pattern, measured.kernel) ||
+             matches_wildcards(pattern, measured.family);
     });
   });
-  if (cases.empty()) throw InputError("no launch has an id, kernel or family that fits " + quote(join(request.only, ",")));
+  if (cases.empty())
+    throw InputError("no launch has an id, kernel or family that fits " + quote(join(request.only, ",")));
   return cases;
 }
 
 // A batch that is not measured yet is predicted for the GPUs of the others.
 std::vector<Gpu> measured_gpus(const ValidateRequest& request, const std::vector<ValidationCase>& cases) {
-  const bool any_measured = std::ranges::any_of(cases, [](const ValidationCase& each) { return !each.time_us.empty(); });
+  const bool any_measured =
+      std::ranges::any_of(cases, [](const ValidationCase& each) { return !each.time_us.empty(); });
   std::set<std::string> names;
   for (const ValidationCase& measured : any_measured ? cases : read_validation_cases(request.folder, {})) {
     for (const auto& [name, time_us] : measured.time_us) names.insert(name);
@@ -46,15 +49,18 @@ std::vector<Gpu> measured_gpus(const ValidateRequest& request, const std::vector
 // Replays launches of one kernel, which it loads once for each architecture.
 class Replayer {
  public:
-  Replayer(std::optional<Level> level, const std::string& inputs_folder) : level_(level), inputs_folder_(inputs_folder) {}
+  Replayer(std::optional<Level> level, const std::string& inputs_folder)
+      : level_(level), inputs_folder_(inputs_folder) {}
 
   std::vector<ValidatedLaunch> replay(const ValidationCase& measured, const std::vector<Gpu>& gpus) {
     std::vector<ValidatedLaunch> launches;
     sampled_for_ = nullptr;
     for (const Gpu& gpu : gpus) {
-      ValidatedLaunch& launch = launches.emplace_back(ValidatedLaunch{measured.batch, measured.id, measured.kernel, measured.family, gpu.id});
+      ValidatedLaunch& launch = launches.emplace_back(
+          ValidatedLaunch{measured.batch, measured.id, measured.kernel, measured.family, gpu.id});
       if (measured.time_us.contains(gpu.id)) launch.measured_us = measured.time_us.at(gpu.id);
-      if (!measured.time_us.empty() && measured.time_us.begin()->first == gpu.id) launch.measured_counters = measured.counters;
+      if (!measured.time_us.empty() && measured.time_us.begin()->first == gpu.id)
+        launch.measured_counters = measured.counters;
       try {
         predict_case(measured, gpu, launch);
       } catch (const InputError& error) {
@@ -67,7 +73,9 @@ class Replayer {
  private:
   const Kernel& kernel_for(const ValidationCase& measured, const Gpu& gpu) {
     if (!kernels_.contains(gpu.architecture)) {
-      const KernelSource source{.path = measured.ptx_path, .kernel = measured.kernel, .level = level_,
+      const KernelSource source{.path = measured.ptx_path,
+                                .kernel = measured.kernel,
+                                .level = level_,
                                 .registers = level_ == Level::Ptx ? measured.registers : std::nullopt};
       kernels_.emplace(gpu.architecture, load_kernel(source, gpu));
     }
@@ -75,7 +83,8 @@ class Replayer {
   }
 
   void predict_case(const ValidationCase& measured, const Gpu& gpu, ValidatedLaunch& launch) {
-    const PreparedLaunch prepared = prepare_launch(kernel_for(measured, gpu), case_launch(measured, inputs_folder_), gpu);
+    const PreparedLaunch prepared =
+        prepare_launch(kernel_for(measured, gpu), case_launch(measured, inputs_folder_), gpu);
     const auto start = std::chrono::steady_clock::now();
     if (sampled_for_ == nullptr || !prepared.can_launch() || sampled_for_->architecture != gpu.architecture ||
         sampled_for_->device.sm_count != gpu.device.sm_count) {
@@ -84,11 +93,13 @@ class Replayer {
     }
     launch.level = prepared.kernel.program->level;
     launch.prediction = predict_workload(workload_, gpu, prepared.residency);
-    launch.elapsed_ms = std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+    launch.elapsed_ms =
+        std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
     launch.prediction.instructions = std::vector<InstructionCost>();
     launch.prediction.lines.clear();
     if (!launch.measured_counters.empty()) {
-      launch.prediction.counters = predict_workload(workload_, gpu, prepared.residency, CacheState::Cold).counters;
+      launch.prediction.counters =
+          predict_workload(workload_, gpu, prepared.residency, CacheState::Cold).counters;
     }
   }
 
@@ -119,7 +130,8 @@ Validation validate(const ValidateRequest& request) {
   for (const Gpu& gpu : gpus) gpu.require_device();
   std::optional<TemporaryFolder> scratch;
   std::string inputs_folder = request.inputs_folder;
-  if (inputs_folder.empty()) inputs_folder = cache_folder().empty() ? scratch.emplace().path() : cache_folder() + "/inputs";
+  if (inputs_folder.empty())
+    inputs_folder = cache_folder().empty() ? scratch.emplace().path() : cache_folder() + "/inputs";
   make_validation_inputs(cases, request.folder, inputs_folder);
 
   const std::vector<std::vector<std::size_t>> groups = group_by_kernel(cases);

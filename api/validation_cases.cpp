@@ -36,7 +36,8 @@ std::map<std::string, double> numbers_by_name(const CaseJson& entry, const char*
 
 void read_batch(const std::string& path, const std::string& batch, std::vector<ValidationCase>& cases) {
   const auto limit_depth = [&](int depth, CaseJson::parse_event_t, CaseJson&) {
-    if (depth > limits::max_nesting) throw InputError(path, 0, fmt::format("it nests deeper than the limit of {}", limits::max_nesting));
+    if (depth > limits::max_nesting)
+      throw InputError(path, 0, fmt::format("it nests deeper than the limit of {}", limits::max_nesting));
     return true;
   };
   try {
@@ -47,7 +48,8 @@ void read_batch(const std::string& path, const std::string& batch, std::vector<V
       added.family = entry.at("family").is_string() ? entry["family"].get<std::string>() : "";
       added.kernel = entry.at("kernel").get<std::string>();
       added.ptx_path = path_beside(path, entry.at("ptx").get<std::string>());
-      if (entry.contains("regs") && entry["regs"].is_number_unsigned()) added.registers = entry["regs"].get<std::uint32_t>();
+      if (entry.contains("regs") && entry["regs"].is_number_unsigned())
+        added.registers = entry["regs"].get<std::uint32_t>();
       added.time_us = numbers_by_name(entry, "time_us");
       added.counters = numbers_by_name(entry, "counters");
       collect_inputs(entry, added.inputs);
@@ -59,7 +61,8 @@ void read_batch(const std::string& path, const std::string& batch, std::vector<V
 }
 
 Argument case_argument(const CaseJson& value, const std::string& inputs) {
-  if (!value.is_object()) return parse_argument(value.is_string() ? value.get<std::string>() : value.dump(), inputs);
+  if (!value.is_object())
+    return parse_argument(value.is_string() ? value.get<std::string>() : value.dump(), inputs);
   Argument argument;
   if (value.contains("struct")) {
     argument.kind = Argument::Kind::Struct;
@@ -88,7 +91,8 @@ Dim3 case_dim3(const CaseJson& list) {
 
 }  // namespace
 
-std::vector<ValidationCase> read_validation_cases(const std::string& folder, const std::vector<std::string>& batches) {
+std::vector<ValidationCase> read_validation_cases(const std::string& folder,
+                                                  const std::vector<std::string>& batches) {
   std::map<std::string, std::string> files;
   if (is_file(folder + "/cases.json")) files[first_batch] = folder + "/cases.json";
   std::error_code ignored;
@@ -96,12 +100,14 @@ std::vector<ValidationCase> read_validation_cases(const std::string& folder, con
     const std::string path = (entry.path() / "cases.json").string();
     if (is_file(path)) files[entry.path().filename().string()] = path;
   }
-  if (files.empty()) throw InputError(folder, 0, "there is no cases.json in it; name the source tree's validation folder");
+  if (files.empty())
+    throw InputError(folder, 0, "there is no cases.json in it; name the source tree's validation folder");
   std::vector<std::string> names;
   for (const auto& [name, path] : files) names.push_back(name);
   std::vector<ValidationCase> cases;
   for (const std::string& batch : batches.empty() ? names : batches) {
-    if (!files.contains(batch)) throw InputError(folder, 0, "there is no batch " + quote(batch) + "; it has " + join(names, ", "));
+    if (!files.contains(batch))
+      throw InputError(folder, 0, "there is no batch " + quote(batch) + "; it has " + join(names, ", "));
     read_batch(files[batch], batch, cases);
   }
   return cases;
@@ -115,16 +121,19 @@ LaunchSpec case_launch(const ValidationCase& measured, const std::string& inputs
     launch.block = case_dim3(entry.at("block"));
     if (entry.contains("cluster")) launch.cluster = case_dim3(entry["cluster"]);
     launch.dynamic_shared_bytes = entry.value("dyn_smem", std::uint64_t{0});
-    for (const CaseJson& value : entry.at("args")) launch.arguments.push_back(case_argument(value, inputs_folder));
+    for (const CaseJson& value : entry.at("args"))
+      launch.arguments.push_back(case_argument(value, inputs_folder));
     const CaseJson constants = entry.value("constants", CaseJson::object());
-    for (const auto& [name, value] : constants.items()) launch.variables[name] = case_argument(value, inputs_folder);
+    for (const auto& [name, value] : constants.items())
+      launch.variables[name] = case_argument(value, inputs_folder);
     return launch;
   } catch (const CaseJson::exception& error) {
     throw InputError(measured.id + ": " + error.what());
   }
 }
 
-void make_validation_inputs(const std::vector<ValidationCase>& cases, const std::string& folder, const std::string& inputs_folder) {
+void make_validation_inputs(const std::vector<ValidationCase>& cases, const std::string& folder,
+                            const std::string& inputs_folder) {
   std::set<std::string> missing;
   for (const ValidationCase& measured : cases) {
     for (const std::string& input : measured.inputs) {

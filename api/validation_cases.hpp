@@ -25,11 +25,13 @@ struct ValidationCase {
 inline constexpr const char* first_batch = "base";
 
 // Of these batches, or of all if there are none.
-std::vector<ValidationCase> read_validation_cases(const std::string& folder, const std::vector<std::string>& batches);
+std::vector<ValidationCase> read_validation_cases(const std::string& folder,
+                                                  const std::vector<std::string>& batches);
 
 LaunchSpec case_launch(const ValidationCase& measured, const std::string& inputs_folder);
 
 // Runs FOLDER/inputs.py for the inputs that are missing.
-void make_validation_inputs(const std::vector<ValidationCase>& cases, const std::string& folder, const std::string& inputs_folder);
+void make_validation_inputs(const std::vector<ValidationCase>& cases, const std::string& folder,
+                            const std::string& inputs_folder);
 
 }  // namespace warpwise

@@ -40,7 +40,8 @@ ErrorStatistics statistics_of(const LaunchSet& launches, const Error& error_of) 
 }
 
 std::optional<double> worse_sector_error(const ValidatedLaunch& launch) {
-  if (!launch.refusal.empty() || !launch.measured_counters.contains("global_load_sectors")) return std::nullopt;
+  if (!launch.refusal.empty() || !launch.measured_counters.contains("global_load_sectors"))
+    return std::nullopt;
   const double loads = launch.counter_error("global_load_sectors").value_or(0);
   const double stores = launch.counter_error("global_store_sectors").value_or(0);
   return std::abs(loads) > std::abs(stores) ? loads : stores;
@@ -53,7 +54,8 @@ void summarise_families(const LaunchSet& timed, ValidationSummary& summary) {
   }
   for (const auto& [name, members] : families) {
     if (members.size() < 2) continue;
-    const ValidatedLaunch* chosen = std::ranges::min(members, {}, [](const ValidatedLaunch* each) { return each->prediction.time_us; });
+    const ValidatedLaunch* chosen =
+        std::ranges::min(members, {}, [](const ValidatedLaunch* each) { return each->prediction.time_us; });
     const ValidatedLaunch* fastest = std::ranges::min(members, {}, &ValidatedLaunch::measured_us);
     summary.family_regret += chosen->measured_us.value_or(1) / fastest->measured_us.value_or(1) - 1;
     ++summary.families;
@@ -65,7 +67,8 @@ void summarise_ranges(const LaunchSet& timed, ValidationSummary& summary) {
   std::vector<double> ratios;
   for (const ValidatedLaunch* launch : timed) {
     const Prediction& predicted = launch->prediction;
-    const bool inside = launch->measured_us >= predicted.time_low_us && launch->measured_us <= predicted.time_high_us;
+    const bool inside =
+        launch->measured_us >= predicted.time_low_us && launch->measured_us <= predicted.time_high_us;
     summary.range_coverage += inside ? 1 / static_cast<double>(timed.size()) : 0;
     if (predicted.time_low_us > 0) ratios.push_back(predicted.time_high_us / predicted.time_low_us);
   }
@@ -85,7 +88,8 @@ ValidationSummary summary_of(const LaunchSet& launches, const std::string& kerne
   summary.sectors = statistics_of(launches, worse_sector_error);
   for (const CounterField& field : counter_fields) {
     const std::string name(field.name);
-    const ErrorStatistics errors = statistics_of(launches, [&](const ValidatedLaunch& launch) { return launch.counter_error(name); });
+    const ErrorStatistics errors =
+        statistics_of(launches, [&](const ValidatedLaunch& launch) { return launch.counter_error(name); });
     if (errors.count > 0) summary.counters[name] = errors;
   }
   summarise_families(timed, summary);
@@ -106,10 +110,12 @@ std::optional<double> ValidatedLaunch::counter_error(const std::string& name) co
   constexpr double dram_noise_bytes = 1 << 20;
   const auto measured = measured_counters.find(name);
   const auto* field = std::ranges::find(counter_fields, name, &CounterField::name);
-  if (!refusal.empty() || measured == measured_counters.end() || field == counter_fields.end()) return std::nullopt;
+  if (!refusal.empty() || measured == measured_counters.end() || field == counter_fields.end())
+    return std::nullopt;
   const double predicted = prediction.counters.*field->value;
   if (measured->second == 0 && predicted == 0) return std::nullopt;
-  const double scale = std::max(measured->second == 0 ? predicted : measured->second, name.starts_with("dram") ? dram_noise_bytes : 0);
+  const double scale = std::max(measured->second == 0 ? predicted : measured->second,
+                                name.starts_with("dram") ? dram_noise_bytes : 0);
   return (predicted - measured->second) / scale;
 }
 

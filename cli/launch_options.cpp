@@ -7,10 +7,12 @@ void apply_source_options(const Arguments& arguments, KernelSource& source) {
   source.kernel = arguments.text("kernel").value_or(source.kernel);
   for (const std::string& define : arguments.texts("define")) {
     const std::string name = define.substr(0, define.find('='));
-    std::erase_if(source.compile.defines, [&](const std::string& earlier) { return earlier.substr(0, earlier.find('=')) == name; });
+    std::erase_if(source.compile.defines,
+                  [&](const std::string& earlier) { return earlier.substr(0, earlier.find('=')) == name; });
     source.compile.defines.push_back(define);
   }
-  for (const std::string& folder : arguments.texts("include")) source.compile.include_folders.emplace_back(folder);
+  for (const std::string& folder : arguments.texts("include"))
+    source.compile.include_folders.emplace_back(folder);
   source.compile.fast_math |= arguments.has("fast-math");
   if (arguments.has("max-regs")) source.compile.max_registers = arguments.count("max-regs", 1);
   if (arguments.has("regs")) source.registers = arguments.count("regs", 1);
@@ -22,7 +24,8 @@ void apply_launch_options(const Arguments& arguments, LaunchSpec& launch) {
   if (arguments.has("block")) launch.block = arguments.dim3("block");
   if (arguments.has("cluster")) launch.cluster = arguments.dim3("cluster");
   launch.dynamic_shared_bytes = arguments.size("dyn-smem").value_or(launch.dynamic_shared_bytes);
-  if (const auto share = arguments.integer("carveout", 0, 100)) launch.carveout_percent = static_cast<int>(*share);
+  if (const auto share = arguments.integer("carveout", 0, 100))
+    launch.carveout_percent = static_cast<int>(*share);
   if (arguments.has("unknown-trips")) launch.unknown_trips = arguments.count("unknown-trips", 1);
   if (const auto list = arguments.text("args")) launch.arguments = parse_arguments(*list);
 }
@@ -43,7 +46,11 @@ std::vector<Option> with_launch_options(std::vector<Option> others) {
       {"carveout", "PCT", "the preferred share of shared memory"},
       {"unknown-trips", "N", "the most iterations of a loop that ends on unknown data"},
       {.name = "define", .value = "NAME[=V]", .help = "a macro for nvcc", .repeatable = true, .letter = 'D'},
-      {.name = "include", .value = "DIR", .help = "a folder of headers for nvcc", .repeatable = true, .letter = 'I'},
+      {.name = "include",
+       .value = "DIR",
+       .help = "a folder of headers for nvcc",
+       .repeatable = true,
+       .letter = 'I'},
       {"fast-math", "", "compile with nvcc's --use_fast_math"},
       {"max-regs", "R", "compile to fit this many registers"}};
   options.insert(options.end(), others.begin(), others.end());
@@ -59,7 +66,8 @@ Job job_from(const Arguments& arguments, std::size_t operand) {
   Job job = read_job(arguments.operands.at(operand));
   apply_source_options(arguments, job.source);
   apply_launch_options(arguments, job.launch);
-  if (const auto cache = arguments.choice("cache", {"warm", "cold"})) job.cache = *cache == "cold" ? CacheState::Cold : CacheState::Warm;
+  if (const auto cache = arguments.choice("cache", {"warm", "cold"}))
+    job.cache = *cache == "cold" ? CacheState::Cold : CacheState::Warm;
   return job;
 }
 

@@ -38,7 +38,8 @@ std::vector<std::string> names_in_definition(std::span<const std::string_view> t
       words = 0;
       in_default = false;
     }
-    depth += (token == "(" || token == "<" || token == "[" ? 1 : 0) - (token == ")" || token == ">" || token == "]" ? 1 : 0);
+    depth += (token == "(" || token == "<" || token == "[" ? 1 : 0) -
+             (token == ")" || token == ">" || token == "]" ? 1 : 0);
     in_default |= token == "=";
     if (depth != 0 || in_default) continue;
     if (token == "*" || token == "&") names.back().clear();

@@ -22,10 +22,11 @@ std::vector<std::string_view> split_argument_list(std::string_view list) {
   for (std::size_t i = 0; i <= list.size(); ++i) {
     const char c = i < list.size() ? list[i] : ',';
     depth += (c == '{' ? 1 : 0) - (c == '}' ? 1 : 0);
-    if (depth > limits::max_nesting) throw InputError("arguments nest deeper than the limit of " + std::to_string(limits::max_nesting));
+    if (depth > limits::max_nesting)
+      throw InputError("arguments nest deeper than the limit of " + std::to_string(limits::max_nesting));
     if (c != ',' || depth != 0) continue;
- items.push_back(trim(list.substr(first, i - first)));
- first = i + 1;
+    items.push_back(trim(list.substr(first, i - first)));
+    first = i + 1;
   }
   if (depth != 0) throw InputError("the braces in " + quote(list) + " do not match");
   return items;
@@ -34,15 +35,18 @@ std::vector<std::string_view> split_argument_list(std::string_view list) {
 // Takes +BYTES or -BYTES from the end, where it follows position `from`.
 std::int64_t take_pointer_offset(std::string_view& text, std::size_t from) {
   const std::size_t sign = text.find_first_of("+-", from);
-  if (sign == std::string_view::npos || sign + 1 == text.size() || !is_digit(trim(text.substr(sign + 1))[0])) return 0;
-  const auto bytes = static_cast<std::int64_t>(std::min<std::uint64_t>(parse_size(text.substr(sign + 1), "a pointer's offset"), INT64_MAX));
+  if (sign == std::string_view::npos || sign + 1 == text.size() || !is_digit(trim(text.substr(sign + 1))[0]))
+    return 0;
+  const auto bytes = static_cast<std::int64_t>(
+      std::min<std::uint64_t>(parse_size(text.substr(sign + 1), "a pointer's offset"), INT64_MAX));
   const bool negative = text[sign] == '-';
   text = trim(text.substr(0, sign));
   return negative ? -bytes : bytes;
 }
 
 bool is_identifier(std::string_view text) {
-  return !text.empty() && std::ranges::all_of(text, [](char c) { return is_letter(c) || is_digit(c) || c == '_'; });
+  return !text.empty() &&
+         std::ranges::all_of(text, [](char c) { return is_letter(c) || is_digit(c) || c == '_'; });
 }
 
 }  // namespace
@@ -50,10 +54,11 @@ bool is_identifier(std::string_view text) {
 std::optional<Type> scalar_type_named(std::string_view name) {
   using enum Type;
   static constexpr std::pair<std::string_view, Type> types[] = {
-      {"u8", U8}, {"s8", S8}, {"i8", S8}, {"u16", U16}, {"s16", S16}, {"i16", S16}, {"u32", U32}, {"s32", S32},
-      {"i32", S32}, {"u64", U64}, {"s64", S64}, {"i64", S64}, {"f16", F16}, {"bf16", Bf16}, {"f32", F32},
-      {"f64", F64}, {"bool", U8}, {"char", S8}, {"short", S16}, {"int", S32}, {"unsigned", U32}, {"long", S64},
-      {"size_t", U64}, {"half", F16}, {"float", F32}, {"double", F64}};
+      {"u8", U8},     {"s8", S8},     {"i8", S8},        {"u16", U16},  {"s16", S16},    {"i16", S16},
+      {"u32", U32},   {"s32", S32},   {"i32", S32},      {"u64", U64},  {"s64", S64},    {"i64", S64},
+      {"f16", F16},   {"bf16", Bf16}, {"f32", F32},      {"f64", F64},  {"bool", U8},    {"char", S8},
+      {"short", S16}, {"int", S32},   {"unsigned", U32}, {"long", S64}, {"size_t", U64}, {"half", F16},
+      {"float", F32}, {"double", F64}};
   for (const auto& [spelling, type] : types) {
     if (equals_ignoring_case(name, spelling)) return type;
   }
@@ -82,7 +87,8 @@ Argument parse_argument(std::string_view text, const std::string& folder) {
     if (text.size() > 3) argument.buffer = text.substr(4);
   } else if (const std::size_t colon = text.find(':'); colon != std::string_view::npos) {
     argument.type = scalar_type_named(trim(text.substr(0, colon)));
-    if (!argument.type) throw InputError("the argument " + quote(text) + " has an unknown type; use one like u32 or f64");
+    if (!argument.type)
+      throw InputError("the argument " + quote(text) + " has an unknown type; use one like u32 or f64");
     argument.number = trim(text.substr(colon + 1));
   } else {
     argument.number = text;

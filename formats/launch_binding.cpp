@@ -43,25 +43,35 @@ std::optional<SpeltNumber> read_spelt_number(std::string_view spelt) {
   while (text.ends_with('u') || text.ends_with('l')) text.pop_back();
   std::uint64_t whole = 0;
   const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data() + (hexadecimal ? 2 : 0), end, whole, hexadecimal ? 16 : 10);
+  const auto [stop, error] =
+      std::from_chars(text.data() + (hexadecimal ? 2 : 0), end, whole, hexadecimal ? 16 : 10);
   const bool exact = error == std::errc{} && stop == end;
-  const std::optional<double> real = exact ? static_cast<double>(whole) : text == "inf" ? INFINITY : to_number(text);
+  const std::optional<double> real = exact           ? static_cast<double>(whole)
+                                     : text == "inf" ? INFINITY
+                                                     : to_number(text);
   if (!real || *real < 0) return std::nullopt;
   constexpr double exact_integers = 0x1p53;
   if (exact) number.magnitude = whole;
-  if (!exact && *real == std::floor(*real) && *real <= exact_integers) number.magnitude = static_cast<std::uint64_t>(*real);
-  number.spelt_real = suffixed || text.find('.') != std::string::npos || (!number.magnitude && text.find_first_of("ei") != std::string::npos);
+  if (!exact && *real == std::floor(*real) && *real <= exact_integers)
+    number.magnitude = static_cast<std::uint64_t>(*real);
+  number.spelt_real = suffixed || text.find('.') != std::string::npos ||
+                      (!number.magnitude && text.find_first_of("ei") != std::string::npos);
   number.value = number.negative ? -*real : *real;
   return number;
 }
 
 std::optional<Type> type_of_size(std::size_t bytes, bool real) {
   switch (bytes) {
-    case 1: return Type::U8;
-    case 2: return real ? Type::F16 : Type::U16;
-    case 4: return real ? Type::F32 : Type::U32;
-    case 8: return real ? Type::F64 : Type::U64;
-    default: return std::nullopt;
+    case 1:
+      return Type::U8;
+    case 2:
+      return real ? Type::F16 : Type::U16;
+    case 4:
+      return real ? Type::F32 : Type::U32;
+    case 8:
+      return real ? Type::F64 : Type::U64;
+    default:
+      return std::nullopt;
   }
 }
 
@@ -85,7 +95,8 @@ class LaunchBinder {
 
   void bind_parameters(const std::vector<Argument>& arguments) {
     for (const Parameter& parameter : program_.parameters) {
-      launch_.parameters.resize(std::max<std::size_t>(launch_.parameters.size(), std::size_t{parameter.offset} + parameter.bytes));
+      launch_.parameters.resize(
+          std::max<std::size_t>(launch_.parameters.size(), std::size_t{parameter.offset} + parameter.bytes));
     }
     const std::vector<const Argument*> ordered = in_parameter_order(arguments);
     for (std::size_t i = 0; i < ordered.size(); ++i) bind_parameter(*ordered[i], i);
@@ -95,11 +106,14 @@ class LaunchBinder {
     std::vector<std::string> names;
     for (const Variable& variable : program_.variables) {
       names.push_back(readable_kernel_name(variable.name));
-      if (variable.name == name || names.back() == name || names.back().ends_with("::" + name)) return fill_variable(variable, argument);
+      if (variable.name == name || names.back() == name || names.back().ends_with("::" + name))
+        return fill_variable(variable, argument);
     }
     const std::string suggestion = did_you_mean(name, names);
-    if (!suggestion.empty()) refuse_argument(argument, "the kernel has no variable " + quote(name) + suggestion);
-    assumptions_.push_back("The kernel does not use a variable " + quote(name) + ", so its contents are ignored.");
+    if (!suggestion.empty())
+      refuse_argument(argument, "the kernel has no variable " + quote(name) + suggestion);
+    assumptions_.push_back("The kernel does not use a variable " + quote(name) +
+                           ", so its contents are ignored.");
   }
 
  private:
@@ -107,33 +121,39 @@ class LaunchBinder {
     std::vector<std::string> items;
     for (const Parameter& parameter : program_.parameters) {
       const bool real = parameter.type && is_float(*parameter.type);
-      items.push_back(fmt::format("{}{}{}", knows_names() ? parameter.name + ": " : "", parameter.bytes, real ? " B float" : " B"));
+      items.push_back(fmt::format("{}{}{}", knows_names() ? parameter.name + ": " : "", parameter.bytes,
+                                  real ? " B float" : " B"));
     }
     return items.empty() ? "" : " (" + join(items, ", ") + ")";
   }
 
   // PTX only numbers its parameters.
   bool knows_names() const {
-    return !program_.parameters.empty() && std::ranges::none_of(program_.parameters, [](const Parameter& parameter) {
-      return parameter.name.empty() || parameter.name.find("param_") != std::string::npos;
-    });
+    return !program_.parameters.empty() &&
+           std::ranges::none_of(program_.parameters, [](const Parameter& parameter) {
+             return parameter.name.empty() || parameter.name.find("param_") != std::string::npos;
+           });
   }
 
   void check_count(const std::vector<Argument>& arguments) {
     const std::vector<Parameter>& parameters = program_.parameters;
     if (arguments.size() == parameters.size()) return;
     // Triton fixes the block's size, and appends pointers to scratch memory that its users never see.
-    const bool may_be_scratch = program_.required_block && arguments.size() < parameters.size() && parameters.size() - arguments.size() <= 2 &&
-                                std::all_of(parameters.begin() + std::ssize(arguments), parameters.end(),
-                                            [](const Parameter& parameter) { return parameter.bytes == pointer_bytes; });
+    const bool may_be_scratch =
+        program_.required_block && arguments.size() < parameters.size() &&
+        parameters.size() - arguments.size() <= 2 &&
+        std::all_of(parameters.begin() + std::ssize(arguments), parameters.end(),
+                    [](const Parameter& parameter) { return parameter.bytes == pointer_bytes; });
     if (!may_be_scratch) {
       refuse_argument(arguments.empty() ? Argument{} : arguments.front(),
-                      fmt::format("{} takes {} argument{}{}, but {} {} given", without_signature(readable_kernel_name(program_.name)),
-                                  parameters.size(), parameters.size() == 1 ? "" : "s", parameter_list(), arguments.size(),
+                      fmt::format("{} takes {} argument{}{}, but {} {} given",
+                                  without_signature(readable_kernel_name(program_.name)), parameters.size(),
+                                  parameters.size() == 1 ? "" : "s", parameter_list(), arguments.size(),
                                   arguments.size() == 1 ? "was" : "were"));
     }
-    assumptions_.push_back(fmt::format("The last {} taken to be Triton's scratch memory.",
-                                       parameters.size() - arguments.size() == 1 ? "parameter is" : "two parameters are"));
+    assumptions_.push_back(
+        fmt::format("The last {} taken to be Triton's scratch memory.",
+                    parameters.size() - arguments.size() == 1 ? "parameter is" : "two parameters are"));
     Argument scratch;
     scratch.kind = Argument::Kind::Pointer;
     for (std::size_t i = arguments.size(); i < parameters.size(); ++i) bind_parameter(scratch, i);
@@ -149,9 +169,11 @@ class LaunchBinder {
       auto position = static_cast<std::size_t>(std::ranges::find(names, argument.name) - names.begin());
       if (argument.name.empty() || (position >= ordered.size() && !knows_names())) position = i;
       if (position >= ordered.size()) {
-        refuse_argument(argument, "the kernel has no parameter " + quote(argument.name) + did_you_mean(argument.name, names) );
+        refuse_argument(argument, "the kernel has no parameter " + quote(argument.name) +
+                                      did_you_mean(argument.name, names));
       }
-      if (ordered[position] != nullptr) refuse_argument(argument, "the parameter " + quote(names[position]) + " is given twice");
+      if (ordered[position] != nullptr)
+        refuse_argument(argument, "the parameter " + quote(names[position]) + " is given twice");
       ordered[position] = &argument;
     }
     return ordered;
@@ -159,8 +181,10 @@ class LaunchBinder {
 
   void bind_parameter(const Argument& argument, std::size_t position) {
     const Parameter& parameter = program_.parameters[position];
-    const std::string label = argument.name.empty() ? fmt::format("argument {}", position + 1) : "argument " + quote(argument.name);
-    if (argument.kind == Argument::Kind::Pointer && parameter.bytes == tensor_map_bytes) return;  // a map, not described
+    const std::string label =
+        argument.name.empty() ? fmt::format("argument {}", position + 1) : "argument " + quote(argument.name);
+    if (argument.kind == Argument::Kind::Pointer && parameter.bytes == tensor_map_bytes)
+      return;  // a map, not described
     if (argument.kind == Argument::Kind::Pointer && parameter.type == Type::F64) {
       refuse_argument(argument, label + " is a pointer, but its parameter is a double");
     }
@@ -171,13 +195,19 @@ class LaunchBinder {
       image = scalar_image(descriptor, pointer_bytes);
     }
     constexpr std::size_t most_padding = 16;  // of a struct with alignas
-    const std::size_t least = argument.kind == Argument::Kind::Struct ? parameter.bytes - std::min<std::size_t>(parameter.bytes, most_padding - 1) : parameter.bytes;
+    const std::size_t least = argument.kind == Argument::Kind::Struct
+                                  ? parameter.bytes - std::min<std::size_t>(parameter.bytes, most_padding - 1)
+                                  : parameter.bytes;
     if (image.bytes.size() > parameter.bytes || image.bytes.size() < least) {
-      refuse_argument(argument, fmt::format("{} has {} bytes, but its parameter has {}{}", label, image.bytes.size(), parameter.bytes,
-                                            parameter.bytes > pointer_bytes ? "; write a struct's fields as {1,2.0,ptr}" : ""));
+      refuse_argument(
+          argument,
+          fmt::format("{} has {} bytes, but its parameter has {}{}", label, image.bytes.size(),
+                      parameter.bytes,
+                      parameter.bytes > pointer_bytes ? "; write a struct's fields as {1,2.0,ptr}" : ""));
     }
     if (image.bytes.size() < parameter.bytes) {
-      assumptions_.push_back(fmt::format("The last {} bytes of {} are taken to be padding.", parameter.bytes - image.bytes.size(), label));
+      assumptions_.push_back(fmt::format("The last {} bytes of {} are taken to be padding.",
+                                         parameter.bytes - image.bytes.size(), label));
     }
     std::ranges::copy(image.bytes, launch_.parameters.begin() + parameter.offset);
     place_maps(image, parameter_window + parameter.offset);
@@ -191,7 +221,8 @@ class LaunchBinder {
       contents = own_bytes(std::move(image.bytes));
     }
     if (variable.bytes != 0 && contents.view.size() > variable.bytes) {
-      refuse_argument(argument, fmt::format("{} has {} bytes, but {} were given", quote(variable.name), variable.bytes, contents.view.size()));
+      refuse_argument(argument, fmt::format("{} has {} bytes, but {} were given", quote(variable.name),
+                                            variable.bytes, contents.view.size()));
     }
     launch_.variables[variable.name] = contents;
   }
@@ -209,35 +240,48 @@ class LaunchBinder {
       refuse_argument(pointer, fmt::format("a pointer's offset is past the limit of {} bytes", reach));
     }
     const std::string& name = pointer.buffer.empty() ? pointer.name : pointer.buffer;
-    auto buffer = name.empty() ? launch_.buffers.end() : std::ranges::find(launch_.buffers, name, &Buffer::name);
+    auto buffer =
+        name.empty() ? launch_.buffers.end() : std::ranges::find(launch_.buffers, name, &Buffer::name);
     if (buffer == launch_.buffers.end()) buffer = launch_.buffers.insert(buffer, {name, {}});
     if (!pointer.contents.view.empty()) buffer->contents = pointer.contents;
     if (launch_.buffers.size() > first_variable_region - first_buffer_region) {
-      refuse_argument(pointer, fmt::format("more buffers than the limit of {}", first_variable_region - first_buffer_region));
+      refuse_argument(pointer, fmt::format("more buffers than the limit of {}",
+                                           first_variable_region - first_buffer_region));
     }
-    return buffer_address(static_cast<std::uint64_t>(buffer - launch_.buffers.begin())) + static_cast<std::uint64_t>(pointer.offset_bytes);
+    return buffer_address(static_cast<std::uint64_t>(buffer - launch_.buffers.begin())) +
+           static_cast<std::uint64_t>(pointer.offset_bytes);
   }
 
   // `room` is the size of the place that it goes to, or 0 within a struct.
-  static ArgumentImage number_image(const Argument& argument, const std::string& label, std::size_t room, std::optional<Type> declared) {
+  static ArgumentImage number_image(const Argument& argument, const std::string& label, std::size_t room,
+                                    std::optional<Type> declared) {
     const std::optional<SpeltNumber> number = read_spelt_number(argument.number);
-    if (!number) refuse_argument(argument, fmt::format("{} is {}, which is not a number, ptr or @FILE.npy", label, quote(argument.number)));
-    const Type natural = number->spelt_real ? Type::F32 : number->magnitude > std::uint64_t{UINT32_MAX} ? Type::U64 : Type::U32;
-    const Type type = argument.type.value_or(declared.value_or(type_of_size(room, number->spelt_real).value_or(natural)));
+    if (!number)
+      refuse_argument(argument, fmt::format("{} is {}, which is not a number, ptr or @FILE.npy", label,
+                                            quote(argument.number)));
+    const Type natural = number->spelt_real                              ? Type::F32
+                         : number->magnitude > std::uint64_t{UINT32_MAX} ? Type::U64
+                                                                         : Type::U32;
+    const Type type =
+        argument.type.value_or(declared.value_or(type_of_size(room, number->spelt_real).value_or(natural)));
     const unsigned bits = bits_of(type);
     if (is_float(type)) {
       const std::uint64_t value = float_to_bits(number->value, type);
       if (std::isfinite(number->value) && !std::isfinite(float_from_bits(value, type))) {
-        refuse_argument(argument, fmt::format("{} is {}, which does not fit a float of {} bits", label, argument.number, bits));
+        refuse_argument(argument, fmt::format("{} is {}, which does not fit a float of {} bits", label,
+                                              argument.number, bits));
       }
       return scalar_image(value, bits / 8);
     }
     // Compilers declare signed parameters as unsigned, so either range will do.
-    const std::uint64_t most = number->negative ? std::uint64_t{1} << (bits - 1) : ~std::uint64_t{0} >> (64 - bits);
+    const std::uint64_t most =
+        number->negative ? std::uint64_t{1} << (bits - 1) : ~std::uint64_t{0} >> (64 - bits);
     if (!number->magnitude || *number->magnitude > most) {
-      refuse_argument(argument, fmt::format("{} is {}, which does not fit a whole number of {} bits", label, argument.number, bits));
+      refuse_argument(argument, fmt::format("{} is {}, which does not fit a whole number of {} bits", label,
+                                            argument.number, bits));
     }
-    return scalar_image(number->negative ? 0 - *number->magnitude : *number->magnitude, std::max(bits / 8, 1U));
+    return scalar_image(number->negative ? 0 - *number->magnitude : *number->magnitude,
+                        std::max(bits / 8, 1U));
   }
 
   ArgumentImage struct_image(const Argument& argument, const std::string& label) {
@@ -246,14 +290,16 @@ class LaunchBinder {
       const ArgumentImage part = image_of(field, "a field of " + label, 0, std::nullopt);
       whole.alignment = std::max(whole.alignment, part.alignment);
       whole.bytes.resize(round_up(whole.bytes.size(), part.alignment));
-      for (const TensorMap& map : part.maps) whole.maps.emplace_back(map).descriptor_address += whole.bytes.size();
+      for (const TensorMap& map : part.maps)
+        whole.maps.emplace_back(map).descriptor_address += whole.bytes.size();
       whole.bytes.insert(whole.bytes.end(), part.bytes.begin(), part.bytes.end());
     }
     whole.bytes.resize(round_up(whole.bytes.size(), whole.alignment));
     return whole;
   }
 
-  ArgumentImage image_of(const Argument& argument, const std::string& label, std::size_t room, std::optional<Type> declared) {
+  ArgumentImage image_of(const Argument& argument, const std::string& label, std::size_t room,
+                         std::optional<Type> declared) {
     if (argument.kind == Argument::Kind::Number) return number_image(argument, label, room, declared);
     if (argument.kind == Argument::Kind::Struct) return struct_image(argument, label);
     if (argument.kind == Argument::Kind::Pointer) return scalar_image(address_of(argument), pointer_bytes);
@@ -272,7 +318,8 @@ class LaunchBinder {
 
 Launch bind_launch(const Program& program, const LaunchSpec& spec, std::vector<std::string>& assumptions) {
   if (!spec.grid) throw InputError("the launch needs a grid, such as --grid 1024");
-  if (!spec.block && !program.required_block) throw InputError("the launch needs a block, such as --block 256");
+  if (!spec.block && !program.required_block)
+    throw InputError("the launch needs a block, such as --block 256");
   if (spec.dynamic_shared_bytes > UINT32_MAX) throw InputError("the dynamic shared memory is too large");
   Launch launch;
   launch.grid = *spec.grid;

@@ -51,7 +51,8 @@ void read_pointer_keys(const Toml& table, Argument& argument) {
 // As cuTensorMapEncodeTiled takes it: the strides are those of all dimensions but the first.
 TensorMap read_tensor_map(const Toml& table) {
   constexpr std::size_t most_dimensions = 5;
-  table.allow_keys({"element_bytes", "shape", "strides_bytes", "box", "swizzle_bytes", "buffer", "offset_bytes", "file"});
+  table.allow_keys(
+      {"element_bytes", "shape", "strides_bytes", "box", "swizzle_bytes", "buffer", "offset_bytes", "file"});
   TensorMap map;
   map.element_bytes = static_cast<std::uint32_t>(table.at("element_bytes").as_integer(1, 8));
   map.shape = toml_sizes<std::uint64_t>(table.at("shape"), std::int64_t{1} << 32);
@@ -60,11 +61,14 @@ TensorMap read_tensor_map(const Toml& table) {
   if (strides != nullptr) map.strides_bytes = toml_sizes<std::uint64_t>(*strides, std::int64_t{1} << 40);
   map.strides_bytes.insert(map.strides_bytes.begin(), map.element_bytes);
   for (std::size_t i = 0; strides == nullptr && i + 1 < map.shape.size(); ++i) {
-    map.strides_bytes.push_back(at_toml_line(table, [&] { return checked_multiply(map.strides_bytes[i], map.shape[i], "the tensor"); }));
+    map.strides_bytes.push_back(at_toml_line(
+        table, [&] { return checked_multiply(map.strides_bytes[i], map.shape[i], "the tensor"); }));
   }
-  if (map.shape.empty() || map.shape.size() > most_dimensions) table.fail("a tensor map has 1 to 5 dimensions");
+  if (map.shape.empty() || map.shape.size() > most_dimensions)
+    table.fail("a tensor map has 1 to 5 dimensions");
   if (map.box.size() != map.shape.size()) table.fail("'box' must have as many entries as 'shape'");
-  if (map.strides_bytes.size() != map.shape.size()) table.fail("'strides_bytes' must have one entry fewer than 'shape'");
+  if (map.strides_bytes.size() != map.shape.size())
+    table.fail("'strides_bytes' must have one entry fewer than 'shape'");
   return map;
 }
 
@@ -101,8 +105,9 @@ Argument toml_table_argument(const Toml& table) {
   }
   Argument argument;
   const Toml* map = table.find("tensor_map");
-  table.allow_keys(map != nullptr ? std::vector<std::string>{"tensor_map"}
-                                  : std::vector<std::string>{"buffer", "offset_bytes", "file", "struct", "tensor_map"});
+  table.allow_keys(map != nullptr
+                       ? std::vector<std::string>{"tensor_map"}
+                       : std::vector<std::string>{"buffer", "offset_bytes", "file", "struct", "tensor_map"});
   argument.kind = map != nullptr ? Argument::Kind::TensorMap : Argument::Kind::Pointer;
   if (map != nullptr) argument.tensor_map = read_tensor_map(*map);
   read_pointer_keys(map != nullptr ? *map : table, argument);
@@ -147,18 +152,23 @@ KernelSource read_kernel_source(const Toml& file) {
   if (const Toml* kernel = file.find("kernel")) source.kernel = kernel->as_string();
   if (const Toml* defines = file.find("defines")) source.compile.defines = toml_defines(*defines);
   if (const Toml* folders = file.find("include")) {
-    for (const Toml& folder : folders->as_array()) source.compile.include_folders.emplace_back(path_beside(file.file(), folder.as_string()));
+    for (const Toml& folder : folders->as_array())
+      source.compile.include_folders.emplace_back(path_beside(file.file(), folder.as_string()));
   }
   if (const Toml* fast = file.find("fast_math")) source.compile.fast_math = fast->as_bool();
-  if (const Toml* most = file.find("max_regs")) source.compile.max_registers = static_cast<std::uint32_t>(most->as_integer(1, UINT32_MAX));
-  if (const Toml* level = file.find("level")) source.level = toml_choice(*level, {"ptx", "sass"}) == 0 ? Level::Ptx : Level::Sass;
-  if (const Toml* registers = file.find("regs")) source.registers = static_cast<std::uint32_t>(registers->as_integer(1, UINT32_MAX));
+  if (const Toml* most = file.find("max_regs"))
+    source.compile.max_registers = static_cast<std::uint32_t>(most->as_integer(1, UINT32_MAX));
+  if (const Toml* level = file.find("level"))
+    source.level = toml_choice(*level, {"ptx", "sass"}) == 0 ? Level::Ptx : Level::Sass;
+  if (const Toml* registers = file.find("regs"))
+    source.registers = static_cast<std::uint32_t>(registers->as_integer(1, UINT32_MAX));
   return source;
 }
 
 void read_branch_shares(const Toml& table, LaunchSpec& launch) {
   for (const Toml& entry : table.as_table()) {
-    const std::int64_t line = at_toml_line(entry, [&] { return parse_integer(entry.key(), "a branch's line", 1, UINT32_MAX); });
+    const std::int64_t line =
+        at_toml_line(entry, [&] { return parse_integer(entry.key(), "a branch's line", 1, UINT32_MAX); });
     if (entry.as_number() < 0 || entry.as_number() > 1) entry.fail("a branch's share must be from 0 to 1");
     launch.branch_shares[static_cast<std::uint32_t>(line)] = entry.as_number();
   }
@@ -170,8 +180,10 @@ LaunchSpec read_launch_spec(const Toml& file) {
   if (const Toml* block = file.find("block")) launch.block = block->as_dim3();
   if (const Toml* cluster = file.find("cluster")) launch.cluster = cluster->as_dim3();
   if (const Toml* bytes = file.find("dyn_smem")) launch.dynamic_shared_bytes = bytes->as_size();
-  if (const Toml* share = file.find("carveout")) launch.carveout_percent = static_cast<int>(share->as_integer(0, 100));
-  if (const Toml* trips = file.find("unknown_trips")) launch.unknown_trips = static_cast<std::uint32_t>(trips->as_integer(1, UINT32_MAX));
+  if (const Toml* share = file.find("carveout"))
+    launch.carveout_percent = static_cast<int>(share->as_integer(0, 100));
+  if (const Toml* trips = file.find("unknown_trips"))
+    launch.unknown_trips = static_cast<std::uint32_t>(trips->as_integer(1, UINT32_MAX));
   if (const Toml* shares = file.find("branch_shares")) read_branch_shares(*shares, launch);
   if (const Toml* arguments = file.find("args")) {
     for (const Toml& value : arguments->is_table() ? arguments->as_table() : arguments->as_array()) {
@@ -189,8 +201,10 @@ LaunchSpec read_launch_spec(const Toml& file) {
 
 LaunchFile read_launch_file(const Toml& file, const std::vector<std::string>& other_keys) {
   file.check_version(launch_file_version);
-  std::vector<std::string> keys = {"version", "file", "kernel", "defines", "include", "fast_math", "max_regs", "level", "regs", "grid", "block",
-                                   "cluster", "dyn_smem", "carveout", "cache", "unknown_trips", "branch_shares", "args", "constants"};
+  std::vector<std::string> keys = {"version",       "file",          "kernel",   "defines",  "include",
+                                   "fast_math",     "max_regs",      "level",    "regs",     "grid",
+                                   "block",         "cluster",       "dyn_smem", "carveout", "cache",
+                                   "unknown_trips", "branch_shares", "args",     "constants"};
   keys.insert(keys.end(), other_keys.begin(), other_keys.end());
   file.allow_keys(keys);
   const Toml* cache = file.find("cache");

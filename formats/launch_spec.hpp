@@ -44,7 +44,8 @@ struct LaunchSpec {
 };
 
 // A number such as 4096, 2.0 or u64:7; `ptr`; or `@FILE.npy`, which is read. A pointer may end in +BYTES, and
-// `ptr:NAME` shares a buffer with the others of that name. {A,B} is a struct. A relative FILE starts at `folder`.
+// `ptr:NAME` shares a buffer with the others of that name. {A,B} is a struct. A relative FILE starts at
+// `folder`.
 Argument parse_argument(std::string_view text, const std::string& folder = "");
 // A list with commas, as --args takes it. Each item may start with NAME=.
 std::vector<Argument> parse_arguments(std::string_view list);

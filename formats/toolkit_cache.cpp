@@ -18,16 +18,6 @@ namespace {
 constexpr std::string_view cache_version = "tools-1";
 constexpr std::size_t cache_hash_digits = 32;
 
-std::string cache_folder() {
-  const std::pair<const char*, const char*> choices[] = {
-      {"WARPWISE_CACHE_DIR", ""}, {"XDG_CACHE_HOME", "/warpwise"}, {"HOME", "/.cache/warpwise"}};
-  for (const auto& [variable, below] : choices) {
-    const char* value = std::getenv(variable);
-    if (value != nullptr && *value != '\0') return fmt::format("{}{}/{}", value, below, cache_version);
-  }
-  return {};
-}
-
 std::string join_with_lengths(const std::vector<std::string_view>& parts) {
   std::string joined;
   for (const std::string_view part : parts)
@@ -49,6 +39,16 @@ std::optional<std::vector<std::string>> split_by_lengths(std::string_view joined
 }
 
 }  // namespace
+
+std::string cache_folder() {
+  const std::pair<const char*, const char*> choices[] = {
+      {"WARPWISE_CACHE_DIR", ""}, {"XDG_CACHE_HOME", "/warpwise"}, {"HOME", "/.cache/warpwise"}};
+  for (const auto& [variable, below] : choices) {
+    const char* value = std::getenv(variable);
+    if (value != nullptr && *value != '\0') return fmt::format("{}{}/{}", value, below, cache_version);
+  }
+  return {};
+}
 
 CacheEntry::CacheEntry(const std::vector<std::string_view>& inputs)
     : folder_(cache_folder()), key_(content_hash(join_with_lengths(inputs))) {}

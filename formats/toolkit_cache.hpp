@@ -9,6 +9,9 @@
 
 namespace warpwise {
 
+// Empty if there is no cache. The folder may not exist yet.
+std::string cache_folder();
+
 class CacheEntry {
  public:
   // `inputs` is everything that the output depends on.

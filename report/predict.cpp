@@ -17,7 +17,9 @@ namespace {
 
 using TextRows = std::vector<std::vector<std::string>>;
 
-std::string three_digits(double value) { return fmt::format("{:.{}f}", value, value < 9.995 ? 2 : value < 99.95 ? 1 : 0); }
+std::string three_digits(double value) {
+  return fmt::format("{:.{}f}", value, value < 9.995 ? 2 : value < 99.95 ? 1 : 0);
+}
 
 std::string residency_text(const PredictResult& result) {
   const PreparedLaunch& prepared = result.prepared;
@@ -26,10 +28,12 @@ std::string residency_text(const PredictResult& result) {
     causes.emplace_back(to_string(limiter));
     std::ranges::replace(causes.back(), '_', ' ');
   }
-  const auto shared_bytes = static_cast<double>(prepared.resources.static_shared_bytes + prepared.resources.dynamic_shared_bytes);
-  return fmt::format("{}: {} an SM, limited by {} ({} registers, {} shared); {} waves", percent(prepared.occupancy.occupancy),
-                     plural(prepared.occupancy.blocks_per_sm, "block"), and_list(causes), prepared.resources.registers_per_thread,
-                     format_bytes(shared_bytes), three_digits(result.prediction.waves));
+  const auto shared_bytes =
+      static_cast<double>(prepared.resources.static_shared_bytes + prepared.resources.dynamic_shared_bytes);
+  return fmt::format("{}: {} an SM, limited by {} ({} registers, {} shared); {} waves",
+                     percent(prepared.occupancy.occupancy), plural(prepared.occupancy.blocks_per_sm, "block"),
+                     and_list(causes), prepared.resources.registers_per_thread, format_bytes(shared_bytes),
+                     three_digits(result.prediction.waves));
 }
 
 std::string bounds_text(const Prediction& prediction) {
@@ -37,7 +41,8 @@ std::string bounds_text(const Prediction& prediction) {
   TextRows rows;
   for (const Bound& bound : prediction.bounds) {
     if (rows.size() == most_rows || bound.time_us <= 0) break;
-    rows.push_back({bound.name, format_time(bound.time_us), text_bar(std::min(1.0, bound.time_us / prediction.time_us))});
+    rows.push_back({bound.name, format_time(bound.time_us),
+                    text_bar(std::min(1.0, bound.time_us / prediction.time_us))});
   }
   return "\nThe time if only one thing limited it\n" + text_table(rows, "lrl");
 }
@@ -45,16 +50,24 @@ std::string bounds_text(const Prediction& prediction) {
 std::string counters_text(const Counters& counters) {
   TextRows rows = {{"warp instructions", format_count(counters.warp_instructions)}};
   const auto add_requests = [&](const char* label, double requests, double parts, const char* unit) {
-    if (requests > 0) rows.push_back({label, fmt::format("{}, of {:.1f} {} each", format_count(requests), parts / requests, unit)});
+    if (requests > 0)
+      rows.push_back(
+          {label, fmt::format("{}, of {:.1f} {} each", format_count(requests), parts / requests, unit)});
   };
   add_requests("global loads", counters.global_load_requests, counters.global_load_sectors, "sectors");
   add_requests("global stores", counters.global_store_requests, counters.global_store_sectors, "sectors");
-  add_requests("shared loads", counters.shared_load_instructions, counters.shared_load_wavefronts, "wavefronts");
-  add_requests("shared stores", counters.shared_store_instructions, counters.shared_store_wavefronts, "wavefronts");
-  if (counters.global_atomic_requests > 0) rows.push_back({"global atomics", format_count(counters.global_atomic_requests)});
+  add_requests("shared loads", counters.shared_load_instructions, counters.shared_load_wavefronts,
+               "wavefronts");
+  add_requests("shared stores", counters.shared_store_instructions, counters.shared_store_wavefronts,
+               "wavefronts");
+  if (counters.global_atomic_requests > 0)
+    rows.push_back({"global atomics", format_count(counters.global_atomic_requests)});
   if (counters.local_requests > 0) rows.push_back({"local accesses", format_count(counters.local_requests)});
-  const auto traffic = [](double read, double written) { return fmt::format("{} read, {} written", format_bytes(read), format_bytes(written)); };
-  rows.push_back({"L2", traffic(counters.l2_read_sectors * sector_bytes, counters.l2_write_sectors * sector_bytes)});
+  const auto traffic = [](double read, double written) {
+    return fmt::format("{} read, {} written", format_bytes(read), format_bytes(written));
+  };
+  rows.push_back(
+      {"L2", traffic(counters.l2_read_sectors * sector_bytes, counters.l2_write_sectors * sector_bytes)});
   rows.push_back({"DRAM", traffic(counters.dram_read_bytes, counters.dram_write_bytes)});
   return "\nCounters\n" + text_table(rows);
 }
@@ -74,7 +87,8 @@ std::string costliest_lines_text(const PredictResult& result) {
   for (std::size_t i = 0; i < std::min(result.line_texts.size(), most_lines); ++i) {
     const LineCost& cost = result.prediction.lines[i];
     if (cost.time_share < least_share) break;
-    const std::string place = fmt::format("{}:{}", std::filesystem::path(cost.file).filename().string(), cost.line);
+    const std::string place =
+        fmt::format("{}:{}", std::filesystem::path(cost.file).filename().string(), cost.line);
     const std::string code = cut_to_width(result.line_texts[i], code_width);
     rows.push_back({fmt::format("{:.0f}%", 100 * cost.time_share), place, code.empty() ? cost.cause : code});
     if (!code.empty() && !cost.cause.empty()) rows.push_back({"", "", "^ " + cost.cause});
@@ -82,7 +96,9 @@ std::string costliest_lines_text(const PredictResult& result) {
   if (rows.empty()) return "";
   const Program& program = *result.prepared.kernel.program;
   const bool lacks_lines = program.files.empty() && program.level != Level::Sketch;
-  return fmt::format("\nCostliest lines{}\n{}", lacks_lines ? " (compile with -lineinfo to see your source's)" : "", text_table(rows, "rll"));
+  return fmt::format("\nCostliest lines{}\n{}",
+                     lacks_lines ? " (compile with -lineinfo to see your source's)" : "",
+                     text_table(rows, "rll"));
 }
 
 }  // namespace
@@ -103,9 +119,12 @@ std::string format_count(double count) {
 std::string launch_heading(const PreparedLaunch& prepared, const Gpu& gpu) {
   const Launch& launch = prepared.launch;
   const Level level = prepared.kernel.program->level;
-  return paragraph(fmt::format("{} on {}: grid {}, block {}{}, from {}", prepared.kernel.name, gpu.name, to_string(launch.grid), to_string(launch.block),
+  return paragraph(fmt::format("{} on {}: grid {}, block {}{}, from {}", prepared.kernel.name, gpu.name,
+                               to_string(launch.grid), to_string(launch.block),
                                launch.cluster.count() > 1 ? ", cluster " + to_string(launch.cluster) : "",
-                               level == Level::Sass ? "machine code" : level == Level::Ptx ? "PTX" : "a sketch"));
+                               level == Level::Sass  ? "machine code"
+                               : level == Level::Ptx ? "PTX"
+                                                     : "a sketch"));
 }
 
 std::string assumptions_text(const std::vector<std::string>& assumptions) {
@@ -118,14 +137,17 @@ std::string to_text(const PredictResult& result) {
   const Prediction& prediction = result.prediction;
   std::string text = launch_heading(result.prepared, result.gpu) + "\n";
   if (!result.prepared.can_launch()) {
-    return text + paragraph("It cannot launch: " + result.prepared.obstacle + ".") + assumptions_text(prediction.assumptions);
+    return text + paragraph("It cannot launch: " + result.prepared.obstacle + ".") +
+           assumptions_text(prediction.assumptions);
   }
-  text += paragraph(fmt::format("{} (likely {} to {}){}", format_time(prediction.time_us), format_time(prediction.time_low_us),
-                                format_time(prediction.time_high_us), result.cache == CacheState::Cold ? ", with cold caches" : ""),
+  text += paragraph(fmt::format("{} (likely {} to {}){}", format_time(prediction.time_us),
+                                format_time(prediction.time_low_us), format_time(prediction.time_high_us),
+                                result.cache == CacheState::Cold ? ", with cold caches" : ""),
                     "  Time        ");
   text += paragraph(prediction.bottleneck, "  Bottleneck  ");
   text += paragraph(residency_text(result), "  Occupancy   ");
-  return text + bounds_text(prediction) + counters_text(prediction.counters) + costliest_lines_text(result) + assumptions_text(prediction.assumptions);
+  return text + bounds_text(prediction) + counters_text(prediction.counters) + costliest_lines_text(result) +
+         assumptions_text(prediction.assumptions);
 }
 
 void to_json(Json& json, const Counters& counters) {
@@ -165,13 +187,18 @@ void to_json(Json& json, const PredictResult& result) {
   json["cache"] = result.cache == CacheState::Cold ? "cold" : "warm";
   add_prediction_fields(json, result.prediction);
   if (!result.prepared.can_launch()) {
-    for (const char* key : {"time_us", "time_range_us", "bottleneck", "waves", "clock_mhz", "counters"}) json[key] = nullptr;
+    for (const char* key : {"time_us", "time_range_us", "bottleneck", "waves", "clock_mhz", "counters"})
+      json[key] = nullptr;
   }
   json["lines"] = Json::array();
   for (std::size_t i = 0; i < result.line_texts.size(); ++i) {
     const LineCost& cost = result.prediction.lines[i];
-    json["lines"].push_back({{"file", cost.file}, {"line", cost.line}, {"time_share", cost.time_share},
-                             {"warp_instructions", cost.warp_instructions}, {"cause", cost.cause}, {"text", result.line_texts[i]}});
+    json["lines"].push_back({{"file", cost.file},
+                             {"line", cost.line},
+                             {"time_share", cost.time_share},
+                             {"warp_instructions", cost.warp_instructions},
+                             {"cause", cost.cause},
+                             {"text", result.line_texts[i]}});
   }
   json["assumptions"] = result.prediction.assumptions;
 }

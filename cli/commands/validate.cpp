@@ -43,20 +43,29 @@ int run_validate(const Arguments& arguments) {
 }  // namespace
 
 Command validate_command() {
-  return {.name = "validate",
-          .summary = "Compare predictions with the measured launches",
-          .usage = "[FOLDER] [--gpu G] [--batch NAME] [--only PATTERN] [--level ptx|sass] [--cases]",
-          .details = "FOLDER is the source tree's validation/. Without --gpu, every GPU that was measured is predicted.",
-          .most_operands = 1,
-          .options = with_gpu_options(
-              {{.name = "batch", .value = "NAME", .help = "base, or a folder within FOLDER (default: all)", .repeatable = true},
-               {.name = "only", .value = "PATTERN", .help = "launches whose id, kernel or family fits, with * and ?", .repeatable = true},
-               {"level", "ptx|sass", "the code to predict from (default: the best that the installed tools allow)"},
-               {"inputs", "DIR", "where the launches' .npy files are, or are made (default: in the cache)"},
-               {"threads", "N", "launches replayed at once (default 2)"},
-               {"cases", "", "list each launch"}},
-              false),
-          .run = run_validate};
+  return {
+      .name = "validate",
+      .summary = "Compare predictions with the measured launches",
+      .usage = "[FOLDER] [--gpu G] [--batch NAME] [--only PATTERN] [--level ptx|sass] [--cases]",
+      .details =
+          "FOLDER is the source tree's validation/. Without --gpu, every GPU that was measured is predicted.",
+      .most_operands = 1,
+      .options = with_gpu_options(
+          {{.name = "batch",
+            .value = "NAME",
+            .help = "base, or a folder within FOLDER (default: all)",
+            .repeatable = true},
+           {.name = "only",
+            .value = "PATTERN",
+            .help = "launches whose id, kernel or family fits, with * and ?",
+            .repeatable = true},
+           {"level", "ptx|sass",
+            "the code to predict from (default: the best that the installed tools allow)"},
+           {"inputs", "DIR", "where the launches' .npy files are, or are made (default: in the cache)"},
+           {"threads", "N", "launches replayed at once (default 2)"},
+           {"cases", "", "list each launch"}},
+          false),
+      .run = run_validate};
 }
 
 }  // namespace warpwise

@@ -78,7 +78,7 @@ void decode_multiply(Decoder& d) {
   if (is_float(type)) return decode_float_arithmetic(d, adds ? Opcode::MulAdd : Opcode::Mul);
   if (!d.has_any({"lo", "hi", "wide"})) d.fail_unknown();
   const bool narrow = d.name().ends_with("24");
-  d.cost(narrow ? "aAM" : bits_of(type) < 64 ? "M" : d.has("hi") ? "MMmAAMaM" : "MMmA");
+  d.cost(narrow ? "aAM" : bits_of(type) < 64 ? (d.has("lo") ? "M" : "X") : d.has("hi") ? "XXxAAMaX" : "MMxA");
   const Operand a = d.source(1, type), b = d.source(2, type);
   const Operand c = adds ? d.source(3, d.has("wide") ? twice_as_wide(d, type) : type) : Operand{};
   if (d.has("wide")) return d.write(d.op(Opcode::MulWideAdd, type, a, b, c));
@@ -97,9 +97,9 @@ Recipe division_recipe(Decoder& d, Type type, Operand divisor) {
     if (!divisor.is_slot()) return "MMmAAMaMaA";
     return "nbWSAWMMmIaMaMMAaMAaMAAMMmIaMaMMAaMAaMAaMMMAaMAaMMmIAaAaAaAaAaAaAaAaAaabN";
   }
-  if (!divisor.is_slot()) return std::has_single_bit(divisor.bits) && !is_signed(type) ? "A" : "MAI";
-  if (d.divides_again(divisor)) return is_signed(type) ? "AMMAiIAaIIA" : "MiMAiIAIA";
-  return is_signed(type) ? "ACSICiIMaMaMMAiIAaIaIA" : "CSICiIMMMiMAiIAaIA";
+  if (!divisor.is_slot()) return std::has_single_bit(divisor.bits) && !is_signed(type) ? "A" : "XAI";
+  if (d.divides_again(divisor)) return is_signed(type) ? "AXMAiIAaIIA" : "XiMAiIAIA";
+  return is_signed(type) ? "ACSICiIMaXaXMAiIAaIaIA" : "CSICiIMXXiMAiIAaIA";
 }
 
 void decode_divide(Decoder& d) {

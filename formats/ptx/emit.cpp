@@ -17,7 +17,7 @@ char letter_of(const Node& node) {
 Pipe pipe_of_letter(char letter) {
   constexpr std::string_view letters = "NFMAHDSCWTUBLK";  // in the order of Pipe
   static_assert(letters.size() == pipe_count);
-  return static_cast<Pipe>(letters.find(letter));
+  return static_cast<Pipe>(letters.find(letter == 'X' ? 'M' : letter));
 }
 
 // From Volta on, ptxas writes an add, move or shift as a multiply-add when the ALU is the busier unit.
@@ -25,7 +25,7 @@ void balance_integer_pipes(Block& block, int sm) {
   int alu_lead = 0;  // in halves of an instruction: the multiplier shares only half of the fp32 lanes
   for (const Node& node : block.nodes) {
     const char letter = letter_of(node);
-    alu_lead += letter == 'A' ? 2 : letter == 'M' ? -2 : letter == 'F' ? -1 : 0;
+    alu_lead += letter == 'A' ? 2 : letter == 'M' ? -2 : letter == 'X' ? -4 : letter == 'F' ? -1 : 0;
   }
   for (Node& node : block.nodes) {
     if (letter_of(node) != 'I') continue;
@@ -116,6 +116,7 @@ void emit_routine(Routine& routine, bool recursive, SharedSlots shared, Program&
                                          : slot - first_pinned;
       });
       node.instruction.issued = node.is_issued();
+      node.instruction.passes = letter_of(node) == 'X' ? 2 : 1;
       node.instruction.pipe = pipe_of_letter(letter_of(node));
       program.instructions.push_back(std::move(node.instruction));
     }

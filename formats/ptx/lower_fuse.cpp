@@ -67,7 +67,7 @@ std::optional<Recipe> fused_recipe(const Node& producer, const Node& user, bool 
     return contracts ? std::optional(user.recipe) : std::nullopt;
   }
   if (is_sum(*op) && !is_float(made.type)) {
-    if (made.code == Opcode::MulWideAdd && !made.c.is_slot()) return "M";
+    if (made.code == Opcode::MulWideAdd && !made.c.is_slot()) return "X";
     if (made.code == Opcode::Mul && !wide) return "M";
     if (is_fixed_shift(made)) return wide ? "AA" : "I";
     if (is_sum(made) && only_user) return wide ? "AA" : "A";

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "advice/tune/tune.hpp"
+#include "report/json.hpp"
+
+namespace warpwise {
+
+std::string to_text(const TuneResult& result);
+void to_json(Json& json, const TuneResult& result);
+void to_json(Json& json, const TuneOutcome& outcome);
+// A row for every point: the ranked ones, then the dropped.
+std::string to_csv(const TuneResult& result);
+
+}  // namespace warpwise

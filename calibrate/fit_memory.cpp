@@ -105,7 +105,7 @@ void fit_sm_link(Fitter& f) {
             [=](const MeasuredPoint& p) { return p.value * p.number("piece_bytes") / clock; });
   f.measure(
       "l1.request_cycles", "l2.lines mode=read sms=1 piece_bytes<=16",
-      [=](const MeasuredPoint& p) { return clock / p.value; }, Expect::WholeCycles);
+      [=](const MeasuredPoint& p) { return clock / p.value; }, Expect::Whole);
 }
 
 void fit_scattered(Fitter& f) {
@@ -121,7 +121,7 @@ void fit_scattered(Fitter& f) {
   f.measure(
       "dram.granule_bytes", "stride level=dram mode=read stride_bytes=64",
       [=](const MeasuredPoint& p) { return std::exp2(std::round(std::log2(dense_gbs / p.value))); },
-      Expect::WholeCycles);
+      Expect::Whole);
 
   // Only the misses cost time: an access takes x[0] * (1 - held / table) ns, and x[1] is x[0] * held / size.
   const double granule_ns = f.constant("dram.granule_bytes") / f.bandwidth_gbs(),

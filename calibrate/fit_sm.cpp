@@ -23,23 +23,23 @@ void fit_pipes(Fitter& f) {
       {"convert", "f32_to_s32"},  {"convert64", "f64_to_s64"}};
   for (const auto& [pipe, names] : operations) {
     f.measure(fmt::format("pipes.{}.interval_cycles", pipe),
-              fmt::format("pipe.interval operation={} warps=16", names), Expect::WholeCycles);
+              fmt::format("pipe.interval operation={} warps=16", names), Expect::Whole);
     f.measure(fmt::format("pipes.{}.latency_cycles", pipe), fmt::format("pipe.latency operation={}", names),
-              Expect::WholeCycles);
+              Expect::Whole);
   }
   f.measure("core.wide_multiply_cycles", "pipe.interval operation=imad_wide|imad_high warps=16",
-            Expect::WholeCycles);
-  f.measure("pipes.memory.interval_cycles", "pipe.interval operation=shuffle warps=16", Expect::WholeCycles);
-  f.measure("pipes.memory.latency_cycles", "shared.latency bytes=4 stride=1", Expect::WholeCycles);
+            Expect::Whole);
+  f.measure("pipes.memory.interval_cycles", "pipe.interval operation=shuffle warps=16", Expect::Whole);
+  f.measure("pipes.memory.latency_cycles", "shared.latency bytes=4 stride=1", Expect::Whole);
   f.measure(
       "pipes.constant.interval_cycles", "constant.interval addresses=1",
-      [](const MeasuredPoint& p) { return p.value * benchmark_schedulers; }, Expect::WholeCycles);
-  f.measure("pipes.constant.latency_cycles", "constant.latency footprint_kib=1", Expect::WholeCycles);
+      [](const MeasuredPoint& p) { return p.value * benchmark_schedulers; }, Expect::Whole);
+  f.measure("pipes.constant.latency_cycles", "constant.latency footprint_kib=1", Expect::Whole);
   f.fit("registers.interval banks=eo|roe|eoe warps<=8", 2,
         [](const MeasuredPoint& p) {
           return Equation{{1, p.text("banks") == "eoe" ? 1.0 : 0.0}, p.value};
         },
-        {unknown_as("core.register_conflict_cycles", 1, Expect::WholeCycles)});
+        {unknown_as("core.register_conflict_cycles", 1, Expect::Whole)});
 }
 
 // The cache ends at the power of two nearest the largest rise in cost from one loop size to the next.
@@ -60,13 +60,13 @@ void fit_instruction_cache(Fitter& f) {
           return Equation{{1}, fits_kib > 0 ? p.value : NAN};
         },
         {unknown_as("core.instruction_miss_cycles", 0),
-         {"core.instruction_cache_bytes", [=](const Unknowns&) { return bytes; }, Expect::WholeCycles}});
+         {"core.instruction_cache_bytes", [=](const Unknowns&) { return bytes; }, Expect::Whole}});
 }
 
 void fit_control(Fitter& f) {
   // A round is (steps - 1) latencies, one cycle to the branch, and the branch.
   f.fit("branch.loop warps=1 steps>=8", 2, line_over("steps", 1),
-        {{"core.taken_branch_cycles", [](const Unknowns& x) { return x[0] - 1; }, Expect::WholeCycles}});
+        {{"core.taken_branch_cycles", [](const Unknowns& x) { return x[0] - 1; }, Expect::Whole}});
   f.fit("barrier.block", 2, line_over("warps"),
         {unknown_as("core.barrier_cycles", 0), unknown_as("core.barrier_warp_cycles", 1)});
   f.measure("core.fence_cycles", "fence kind=device");
@@ -92,7 +92,7 @@ void fit_mma(Fitter& f) {
     f.measure(fmt::format("tensor.mma_fma_per_cycle.{}", shape.type),
               fmt::format("mma.rate {} warps=16", type));
     if (type.starts_with("type=fp16"))
-      f.measure("pipes.tensor.latency_cycles", "mma.latency " + type, Expect::WholeCycles);
+      f.measure("pipes.tensor.latency_cycles", "mma.latency " + type, Expect::Whole);
   }
 }
 
@@ -127,28 +127,28 @@ void fit_tensor(Fitter& f) {
 
 void fit_shared(Fitter& f) {
   f.fit("shared.latency bytes=4", 2, line_over("stride", 1),
-        {unknown_as("shared.latency_cycles", 0, Expect::WholeCycles),
-         unknown_as("shared.conflict_latency_cycles", 1, Expect::WholeCycles)});
+        {unknown_as("shared.latency_cycles", 0, Expect::Whole),
+         unknown_as("shared.conflict_latency_cycles", 1, Expect::Whole)});
   f.measure(
       "shared.wavefront_cycles", "shared.interval access=load|store bytes=4 pattern=lane*32",
-      [](const MeasuredPoint& p) { return p.value / 32; }, Expect::WholeCycles);
-  f.measure("shared.shuffle_latency_cycles", "pipe.latency operation=shuffle", Expect::WholeCycles);
+      [](const MeasuredPoint& p) { return p.value / 32; }, Expect::Whole);
+  f.measure("shared.shuffle_latency_cycles", "pipe.latency operation=shuffle", Expect::Whole);
   f.measure(
       "shared.shuffle_cycles", "pipe.interval operation=shuffle warps=16",
-      [](const MeasuredPoint& p) { return p.value / benchmark_schedulers; }, Expect::WholeCycles);
+      [](const MeasuredPoint& p) { return p.value / benchmark_schedulers; }, Expect::Whole);
   f.measure(
       "shared.atomic_cycles", "shared.atomic operation=add.u32|fetch_add.u32 warps=32",
-      [](const MeasuredPoint& p) { return p.value * p.number("addresses") / 32; }, Expect::WholeCycles);
+      [](const MeasuredPoint& p) { return p.value * p.number("addresses") / 32; }, Expect::Whole);
 }
 
 void fit_l1_hits(Fitter& f) {
-  f.measure("l1.latency_cycles", "l1.latency footprint_kib=8", Expect::WholeCycles);
+  f.measure("l1.latency_cycles", "l1.latency footprint_kib=8", Expect::Whole);
   f.measure("l1.tag_cycles", "l1.lines banks=spread lines>=16 pitch<=4096",
             [](const MeasuredPoint& p) { return p.value / p.number("lines"); });
-  f.measure("l1.constant_latency_cycles", "constant.latency footprint_kib=1", Expect::WholeCycles);
+  f.measure("l1.constant_latency_cycles", "constant.latency footprint_kib=1", Expect::Whole);
   f.measure(
       "l1.constant_address_cycles", "constant.interval",
-      [](const MeasuredPoint& p) { return p.value / p.number("addresses"); }, Expect::WholeCycles);
+      [](const MeasuredPoint& p) { return p.value / p.number("addresses"); }, Expect::Whole);
 }
 
 }  // namespace

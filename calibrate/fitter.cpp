@@ -28,7 +28,7 @@ double significant(double value, int digits) {
 
 double settle(double value, Expect expect) {
   const double whole = std::round(value);
-  if (expect == Expect::WholeCycles && std::abs(value - whole) <= whole_cycle_tolerance * whole) return whole;
+  if (expect == Expect::Whole && std::abs(value - whole) <= whole_cycle_tolerance * whole) return whole;
   return significant(std::max(value, 0.0), 4);
 }
 

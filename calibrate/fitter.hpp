@@ -15,8 +15,8 @@ namespace warpwise {
 
 enum class Expect : std::uint8_t {
   Positive,
-  WholeCycles,  // a near miss of a whole number is the benchmark's loop, and is rounded away
-  MayBeZero,    // an effect that some GPUs lack
+  Whole,      // a near miss of a whole number is the benchmark's loop, and is rounded away
+  MayBeZero,  // an effect that some GPUs lack
 };
 
 struct Wanted {

@@ -133,6 +133,14 @@ struct HostTiming {
   double duplex_gbs = 0;  // both directions of pinned copies at once, added up
   double copy_us = 0;     // a tiny pinned copy, from the call to the end of the wait for it
   double chunk_us = 0;    // what each further copy queued in a stream adds
+  // The rates above hold while the host's caches hold the buffer, up to these sizes. Past them, those below.
+  double cached_bytes_pinned = 0;
+  double cached_bytes_pageable = 0;
+  double pinned_to_device_large_gbs = 0;
+  double pinned_to_host_large_gbs = 0;
+  double pageable_to_device_large_gbs = 0;
+  double pageable_to_host_large_gbs = 0;
+  double duplex_large_gbs = 0;
 };
 
 // How much can be under way at once. Only the cycle-level engine needs these.

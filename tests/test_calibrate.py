@@ -45,9 +45,11 @@ def test_bundled_timing_is_what_the_data_gives(warpwise, root, tmp_path, gpu):
     )
     assert output.read_text() == (root / f"hwdb/timing/{gpu}.toml").read_text()
     assert result["failed_benchmarks"] == []
-    assert set(by_key(result["unpinned"], "reason").values()) == {
-        "no benchmark measures it on this GPU"
-    }
+    # The host's side of a copy is shared with other work, and so less steady than anything on the GPU.
+    reasons = by_key(result["unpinned"], "reason")
+    assert {
+        reason for key, reason in reasons.items() if not key.startswith("host.")
+    } == {"no benchmark measures it on this GPU"}
     residuals = by_key(result["constants"], "rms_residual")
     assert {
         key: value

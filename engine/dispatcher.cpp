@@ -29,8 +29,10 @@ Cycle Dispatcher::start_cluster(std::size_t kernel_index, const std::vector<Sm*>
   // A sampled SM is the last of those that it stands for, unless they have had time to drift apart.
   constexpr double drift_rounds = 4;
   const Cycle own = machine_.dispatch_cycles * kernel.cluster_size, all = own * planned.weight;
-  const Cycle dispatched_at = rate_.serve(now, all, drift_rounds * (all - own)) - own;
-  // The first blocks' set-up is part of the launch's own cost.
+  const Cycle lead = machine_.timing.launch.dispatch_lead_us * 1000 * machine_.cycles_per_ns;
+  const Cycle dispatched_at =
+      rate_.serve(now > 0 ? now + lead : 0, all, drift_rounds * (all - own)) - own - lead;
+  // The first blocks' dispatch and set-up are part of the launch's own cost.
   const Cycle start =
       std::max(dispatched_at, now > 0 ? now + machine_.timing.launch.block_turnaround_cycles : 0);
 

@@ -15,7 +15,9 @@ double Dram::turnaround_bytes(DramTraffic traffic) {
   const double reads = traffic.read_bytes + std::max(unmatched_bytes_, 0.0);
   const double writes = traffic.write_bytes + std::max(-unmatched_bytes_, 0.0);
   unmatched_bytes_ = std::clamp(reads - writes, -memory_bytes, memory_bytes);
-  return std::min(reads, writes);
+  const double paired = std::min(reads, writes), bytes = traffic.read_bytes + traffic.write_bytes;
+  mixed_share_ = (mixed_share_ * memory_bytes + 2 * paired) / (memory_bytes + bytes);
+  return paired;
 }
 
 Cycle Dram::transfer(Cycle now, std::uint64_t line, DramTraffic traffic, bool scattered, double weight) {
@@ -38,7 +40,10 @@ Cycle Dram::read_latency(std::uint64_t line, Cycle queued) const {
   const double bell = (uniform(3) + uniform(2) - 1) * std::sqrt(6.0);  // with a deviation of 1
   const Cycle unloaded =
       std::max(timing.latency_cycles / 2, timing.latency_cycles + bell * timing.latency_spread_cycles);
-  return unloaded + std::max(0.0, 2 * uniform(1) * channels_.conflict_delay(timing.queue_cycles) - queued);
+  const Cycle queue_cycles =
+      std::lerp(timing.queue_cycles, std::max(timing.queue_cycles, timing.copy_queue_cycles),
+                std::min(mixed_share_, 1.0));
+  return unloaded + std::max(0.0, 2 * uniform(1) * channels_.conflict_delay(queue_cycles) - queued);
 }
 
 }  // namespace warpwise

@@ -27,6 +27,7 @@ class Dram {
   const MachineModel& machine_;
   Interleaved channels_;
   DramTraffic traffic_;
+  double mixed_share_ = 0;      // of the recent bytes, those paired with one in the other direction
   double unmatched_bytes_ = 0;  // read and not yet paired with a write, or (below 0) the reverse
 };
 

@@ -123,7 +123,9 @@ AccessTimes LoadStoreUnit::global(Cycle now, const Warp& warp) {
   if (lines.empty()) return {now, now};
   const Timing& timing = machine_.timing;
   const Action action = warp.next->action;
-  const Cycle passes = std::max(std::max<unsigned>(1, event.wavefronts) * timing.shared.wavefront_cycles,
+  // Unlike shared memory, L1 hands back one word a lane in a pass even when the lanes agree.
+  const Cycle passes = std::max(std::max<unsigned>({1, event.wavefronts, warp.next->source->bytes / 4}) *
+                                    timing.shared.wavefront_cycles,
                                 static_cast<double>(lines.size()) * timing.l1.tag_cycles);
   const Cycle passed_at = use_port(now, passes);
   Cycle at = std::max(passed_at - passes, tags_free_at_);

@@ -103,6 +103,7 @@ struct DramTiming {
   double latency_cycles = 0;  // unloaded, from issue to use
   // Latency under load is latency_cycles + queue_cycles * u / (1 - u) at utilisation u of the rate reached.
   double queue_cycles = 0;
+  double copy_queue_cycles = 0;  // the same with as many writes as reads, which keep turning the bus around
   // Standard deviation of one line's latency: a warp waits for the slowest of the lines it asked for.
   double latency_spread_cycles = 0;
   double read_share = 0;             // of the datasheet bandwidth that streaming reads reach

@@ -62,6 +62,7 @@ std::vector<TimingField> scalar_timing_fields() {
       WARPWISE_TIMING_FIELD(l2.atomic_sectors_per_ns, "1/ns"),
       WARPWISE_TIMING_FIELD(dram.latency_cycles, "cycles"),
       WARPWISE_TIMING_FIELD(dram.queue_cycles, "cycles"),
+      WARPWISE_TIMING_FIELD(dram.copy_queue_cycles, "cycles"),
       WARPWISE_TIMING_FIELD(dram.latency_spread_cycles, "cycles"),
       WARPWISE_TIMING_FIELD(dram.read_share, "share"),
       WARPWISE_TIMING_FIELD(dram.write_share, "share"),

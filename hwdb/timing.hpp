@@ -80,9 +80,10 @@ struct L1Timing {
 };
 
 struct L2Timing {
-  double latency_cycles = 0;    // unloaded, from issue to use, averaged over near and far slices
-  double far_extra_cycles = 0;  // what a hit in the other half of a split L2 adds
-  double queue_cycles = 0;      // as for DRAM, with u the share of read_gbs in use
+  double latency_cycles = 0;         // unloaded, from issue to use, averaged over near and far slices
+  double latency_spread_cycles = 0;  // its standard deviation from line to line
+  double far_extra_cycles = 0;       // what a hit in the other half of a split L2 adds
+  double queue_cycles = 0;           // as for DRAM, with u the share of read_gbs in use
   double read_gbs = 0;
   double write_gbs = 0;
   double copy_gbs = 0;               // equal parts of both, added up

@@ -44,6 +44,7 @@ std::vector<TimingField> scalar_timing_fields() {
       WARPWISE_TIMING_FIELD(l1.constant_address_cycles, "cycles"),
       WARPWISE_TIMING_FIELD(l1.bulk_latency_cycles, "cycles"),
       WARPWISE_TIMING_FIELD(l2.latency_cycles, "cycles"),
+      WARPWISE_TIMING_FIELD(l2.latency_spread_cycles, "cycles"),
       WARPWISE_TIMING_FIELD(l2.far_extra_cycles, "cycles"),
       WARPWISE_TIMING_FIELD(l2.queue_cycles, "cycles"),
       WARPWISE_TIMING_FIELD(l2.read_gbs, "GB/s"),

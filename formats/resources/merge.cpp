@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <set>
 #include <span>
 #include <tuple>
 
@@ -26,6 +27,7 @@ bool records_agree(const Record& a, const Record& b) {
   if (a.measured || b.measured || a.target != b.target || a.variant != b.variant || a.error != b.error) {
     return false;
   }
+  if (a.format == b.format && a.amd != b.amd) return false;
   return std::ranges::all_of(record_amounts,
                              [&](auto field) { return !(a.*field) || !(b.*field) || a.*field == b.*field; });
 }
@@ -72,6 +74,15 @@ void replace_by_linked(RecordList& records, std::string_view assumed_target) {
       linked[record->target] = record;
     }
     if (record->stage != BuildStage::Unlinked) complete[record->target] = record;
+  }
+  // Where a kernel is there both unlinked and whole, the whole binary is the linker's work.
+  std::set<std::string_view> unlinked_targets;
+  for (const Record* record : records) {
+    if (record->stage == BuildStage::Unlinked) unlinked_targets.insert(record->target);
+  }
+  for (Record* record : records) {
+    const bool is_whole_binary = record->stage == BuildStage::Compiled && record->format == "cubin";
+    if (is_whole_binary && unlinked_targets.contains(record->target)) linked.emplace(record->target, record);
   }
   std::erase_if(records, [&](Record* record) {
     if (record->stage == BuildStage::Unlinked) {

@@ -21,6 +21,20 @@ std::size_t last_outside_brackets(std::string_view text, char wanted) {
   return std::string_view::npos;
 }
 
+// For symbols that are too long to demangle: "35_GLOBAL__N__4991b55a_..." becomes "12_GLOBAL__N_1".
+std::string without_namespace_hashes(std::string_view symbol) {
+  std::string plain;
+  for (std::size_t at = 0; (at = symbol.find("_GLOBAL__N_")) != symbol.npos;) {
+    const std::size_t start = symbol.substr(0, at).find_last_not_of("0123456789") + 1;
+    std::size_t length = 0;
+    std::from_chars(symbol.data() + start, symbol.data() + at, length);
+    if (length == 0 || length > symbol.size() - at) break;
+    plain.append(symbol.substr(0, start)).append("12_GLOBAL__N_1");
+    symbol.remove_prefix(at + length);
+  }
+  return plain.append(symbol);
+}
+
 }  // namespace
 
 std::string readable_kernel_name(std::string_view symbol) {
@@ -32,7 +46,7 @@ std::string readable_kernel_name(std::string_view symbol) {
   if (!mangled.starts_with("_Z")) return std::string(symbol);
   const std::unique_ptr<char, void (*)(void*)> text(
       abi::__cxa_demangle(std::string(mangled).c_str(), nullptr, nullptr, nullptr), std::free);
-  if (!text) return std::string(symbol);
+  if (!text) return without_namespace_hashes(mangled);
   std::string name = text.get();
   for (std::size_t at = 0; (at = name.find("_INTERNAL_", at)) != name.npos;) {
     const std::size_t end = name.find_first_of(":<>(), ", at);

@@ -1,5 +1,6 @@
 // Nsight Compute's tables: the details page and the raw page as CSV, and the plain table of the terminal.
 #include <algorithm>
+#include <utility>
 
 #include "formats/resources/line_reader.hpp"
 #include "formats/resources/local_numbers.hpp"
@@ -47,6 +48,7 @@ class NcuReader final : public LineReader {
   using LineReader::LineReader;
 
   void finish() override {
+    if (!open_row_.empty()) fail("the last row is cut short");
     for (KernelResources& kernel : summarise_launches(launches_, decimal_mark_, file())) {
       found().kernels.push_back(std::move(kernel));
     }
@@ -59,13 +61,22 @@ class NcuReader final : public LineReader {
     if (read_header(text) || read_table_title(text)) return true;
     if (in_table_) return read_table_row(trim(text));
     if (header_.cells.size() == 1) return false;
-    const NcuRow row = split_ncu_row(text, separator_);
+    const std::string joined = std::exchange(open_row_, {}).append(text);
+    const NcuRow row = split_ncu_row(joined, separator_);
     const std::string id = row.cell(id_), name = row.cell(name_);
     const bool is_details = metric_ != absent;
     if (!is_details && id.empty() && name.empty() && units_.cells.size() == 1) units_ = row;
     // The profiled program's own output, and ==PROF== lines, come in between.
-    if (name.empty() || (id_ != absent && !read_local_number(id, 0))) return false;
+    if (id_ == absent ? name.empty() : !read_local_number(id, 0)) return false;
     const std::size_t needed = is_details ? value_ + 1 : header_.cells.size();
+    if (!row.is_whole && row.cells.size() < needed) {  // a line end inside a cell
+      constexpr int most_lines_of_a_row = 100;
+      if (++open_lines_ > most_lines_of_a_row) fail("a quoted cell has no end");
+      open_row_ = joined + ' ';
+      return true;
+    }
+    open_lines_ = 0;
+    if (name.empty()) return false;
     if (!line().is_ended && (!row.is_whole || row.cells.size() < needed)) fail("the row is cut short");
     if (row.cells.size() < (is_details ? metric_ : needed / 2)) return false;
     NcuLaunch& launch = launch_of(row, id + ' ' + name);
@@ -164,6 +175,8 @@ class NcuReader final : public LineReader {
   }
 
   NcuRow header_, units_;
+  std::string open_row_;
+  int open_lines_ = 0;
   char separator_ = ',', decimal_mark_ = 0;
   std::size_t id_ = 0, name_ = 0, block_ = 0, capability_ = 0, metric_ = 0, unit_ = 0, value_ = 0;
   std::vector<const NcuMetricName*> metrics_;  // by column of the raw page

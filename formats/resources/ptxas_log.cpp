@@ -104,7 +104,10 @@ class PtxasReader final : public LineReader {
   Stream& stream(std::string_view prefix) { return streams_[std::string(stream_of(prefix))]; }
 
   // Ninja prints a step's output right after its "[3/9] Building CUDA object DIR/TARGET.dir/SOURCE.o".
+  // WarpwiseCheck.cmake heads each log with its source file.
   void read_progress(std::string_view text) {
+    constexpr std::string_view heading = "warpwise source: ";
+    if (text.starts_with(heading)) stream({}).source_file = trim(text.substr(heading.size()));
     const std::size_t at = text.find("] Building ");
     if (at == text.npos || at == 0) return;
     std::string_view source = is_digit(text[at - 1]) ? trim(text_after(text, ".dir/").value_or("")) : "";

@@ -170,7 +170,7 @@ std::vector<std::string> files_under(const std::string& folder) {
   for (; !error && entry != std::filesystem::recursive_directory_iterator(); entry.increment(error)) {
     const std::string name = entry->path().filename().string();
     if (name.starts_with('.') && name != ".triton") entry.disable_recursion_pending();
-    if (is_file(entry->path().string())) files.push_back(entry->path().string());
+    if (std::error_code gone; entry->is_regular_file(gone)) files.push_back(entry->path().string());
   }
   if (error) throw InputError(folder, 0, error.message());
   std::ranges::sort(files);
@@ -223,7 +223,7 @@ class InputCollector {
   void add_compiled_code(KernelResources& kernel, const std::string& stem) {
     triton_stems_.insert(stem);
     for (const char* extension : {".cubin", ".hsaco", ".amdgcn"}) {
-      if (!is_file(stem + extension)) continue;
+      if (std::error_code gone; !std::filesystem::is_regular_file(stem + extension, gone)) continue;
       for (KernelResources& compiled : read_one_file(stem + extension, kernel.target).set.kernels) {
         if (compiled.symbol != kernel.symbol && !compiled.symbol.empty()) continue;
         kernel = with_triton_launch(std::move(compiled), kernel);
@@ -253,7 +253,8 @@ ResourceSet read_resources(const std::vector<std::string>& paths, std::string_vi
     }
   }
   // JSON first, since Triton's claims the files beside it.
-  std::ranges::stable_partition(files, [](const auto& file) { return file.first.ends_with(".json"); });
+  std::stable_partition(files.begin(), files.end(),
+                        [](const auto& file) { return file.first.ends_with(".json"); });
   InputCollector collector(assumed_target);
   for (const auto& [path, was_named] : files) collector.read(path, was_named);
   return collector.finish(join(paths, ", "));

@@ -34,8 +34,11 @@ std::optional<KernelResources> read_triton_json(std::string_view text, const std
   Amount warp_size;
   if (const auto target = json.find("target"); target != json.end() && target->contains("arch")) {
     const nlohmann::json& arch = (*target)["arch"];
-    kernel.target = arch.is_string() ? arch.get<std::string>()
-                                     : fmt::format("sm_{}", amount(*target, "arch").value_or(0));
+    if (arch.is_string()) {
+      kernel.target = arch.get<std::string>();
+    } else if (const Amount number = amount(*target, "arch")) {
+      kernel.target = fmt::format("sm_{}", *number);
+    }
     warp_size = amount(*target, "warp_size");
   }
   if (kernel.target.starts_with("gfx")) kernel.amd.emplace().wave_size = warp_size;

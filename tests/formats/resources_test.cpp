@@ -243,6 +243,7 @@ TEST_CASE("both of Nsight Compute's pages read the same in every locale") {
   for (const std::string& form :
        {csv, in_ncu_locale(csv, "", "."), in_ncu_locale(csv, ".", ","), in_ncu_locale(csv, "\u202f", ","),
         in_ncu_locale(csv, "'", "."), replace_all_in(in_ncu_locale(csv, ".", ","), "\",", "\";"),
+        replace_all_in(csv, "python3.12", "python\n3.12"),
         "==PROF== Connected\nresult, 1, 2\n" + csv + "==PROF== Disconnected\n"}) {
     const KernelResources kernel = parse_resources(form, "f").kernels.at(1);
     CHECK(kernel.static_smem == 4096U);
@@ -330,6 +331,9 @@ TEST_CASE("kernel patterns see a name with and without its decoration") {
   for (const char* pattern : {"gem", "gemm<*, 8>", "b", "", "float*"})
     CHECK(!matches_kernel_name(pattern, name));
   CHECK(readable_kernel_name("f") == "f");
+  const std::string long_end = "1fE" + std::string(5000, 'i');
+  CHECK(readable_kernel_name("_ZN20_GLOBAL__N__4991b55a" + long_end) ==
+        readable_kernel_name("_ZN20_GLOBAL__N__00000000" + long_end));
   CHECK(readable_kernel_name("__nv_static_21__a1b2c3d4_4_k_cu_main__Z1kPf") == "k(float*)");
 }
 

@@ -1,0 +1,108 @@
+#include "advice/gate/baseline.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "support/error.hpp"
+#include "support/files.hpp"
+#include "support/strings.hpp"
+
+namespace warpwise {
+namespace {
+
+constexpr std::uint64_t baseline_version = 1;
+
+std::string baseline_line(const KernelFigures& kernel) {
+  std::vector<std::string> fields;
+  for (const auto& [key, member] : figure_texts) {
+    if ((kernel.*member).empty() && member != &KernelFigures::name) continue;
+    const std::string text =
+        nlohmann::json(kernel.*member).dump(-1, ' ', true, nlohmann::json::error_handler_t::replace);
+    fields.push_back(fmt::format("\"{}\": {}", key, text));
+  }
+  for (const auto& [key, member] : figure_amounts) {
+    if (kernel.*member) fields.push_back(fmt::format("\"{}\": {}", key, *(kernel.*member)));
+  }
+  for (const auto& [key, member] : figure_numbers) {
+    if (kernel.*member) fields.push_back(fmt::format("\"{}\": {:.6g}", key, *(kernel.*member)));
+  }
+  return "    {" + join(fields, ", ") + "}";
+}
+
+KernelFigures baseline_kernel(const nlohmann::json& entry, const std::string& path) {
+  if (!entry.is_object() || !entry.contains("name")) throw InputError(path, 0, "a kernel has no 'name'");
+  KernelFigures kernel;
+  const auto value_of = [&](const char* key, std::string_view kind, auto is_right) -> const nlohmann::json* {
+    const auto value = entry.find(key);
+    if (value == entry.end() || value->is_null()) return nullptr;
+    if (is_right(*value)) return &*value;
+    throw InputError(path, 0, fmt::format("'{}' of the kernel {} must be {}", key, quote(kernel.name), kind));
+  };
+  const auto is_text = [](const nlohmann::json& v) { return v.is_string(); };
+  const auto is_amount = [](const nlohmann::json& v) {
+    return v.is_number_unsigned() && v.get<double>() <= UINT32_MAX;
+  };
+  const auto is_number = [](const nlohmann::json& v) { return v.is_number() && v.get<double>() >= 0; };
+  for (const auto& [key, member] : figure_texts) {
+    if (const auto* value = value_of(key, "a string", is_text)) kernel.*member = value->get<std::string>();
+  }
+  for (const auto& [key, member] : figure_amounts) {
+    if (const auto* value = value_of(key, "a whole number", is_amount))
+      kernel.*member = value->get<std::uint32_t>();
+  }
+  for (const auto& [key, member] : figure_numbers) {
+    if (const auto* value = value_of(key, "a number", is_number)) kernel.*member = value->get<double>();
+  }
+  return kernel;
+}
+
+nlohmann::json parse_baseline_json(const std::string& path) {
+  const std::string text = read_text(path);
+  try {
+    return nlohmann::json::parse(text, nullptr, true, true);
+  } catch (const nlohmann::json::parse_error& error) {
+    const std::size_t line = 1 + std::ranges::count(std::string_view(text).substr(0, error.byte), '\n');
+    const bool is_conflict = text.find("\n<<<<<<<") != text.npos;
+    throw InputError(path, line,
+                     fmt::format("the baseline {}; mend it, or write it again with --write-baseline",
+                                 is_conflict ? "has a merge conflict" : "is truncated or is not JSON"));
+  } catch (const nlohmann::json::out_of_range&) {
+    throw InputError(path, 0, "a number in the baseline is too large");
+  }
+}
+
+}  // namespace
+
+std::string baseline_text(const std::vector<KernelFigures>& kernels) {
+  std::vector<std::string> lines;
+  lines.reserve(kernels.size());
+  for (const KernelFigures& kernel : kernels) lines.push_back(baseline_line(kernel));
+  std::ranges::sort(lines);
+  return fmt::format(
+      "{{\n  \"format\": \"warpwise-baseline\",\n  \"version\": {},\n  \"kernels\": [\n{}\n  ]\n}}\n",
+      baseline_version, join(lines, ",\n"));
+}
+
+std::vector<KernelFigures> read_baseline(const std::string& path) {
+  if (!is_file(path)) throw InputError(path, 0, "there is no such baseline; make it with --write-baseline");
+  const nlohmann::json root = parse_baseline_json(path);
+  const bool has_version = root.contains("version") && root["version"].is_number_unsigned();
+  if (has_version && root["version"].get<std::uint64_t>() > baseline_version) {
+    throw InputError(path, 0,
+                     fmt::format("the baseline has version {}, and this warpwise reads up to version {}; "
+                                 "update warpwise",
+                                 root["version"].dump(), baseline_version));
+  }
+  if (!has_version || !root.contains("kernels") || !root["kernels"].is_array()) {
+    throw InputError(path, 0,
+                     "not a baseline, which has a 'version' and 'kernels'; make one with --write-baseline");
+  }
+  std::vector<KernelFigures> kernels;
+  kernels.reserve(root["kernels"].size());
+  for (const nlohmann::json& entry : root["kernels"]) kernels.push_back(baseline_kernel(entry, path));
+  return kernels;
+}
+
+}  // namespace warpwise

@@ -1,0 +1,27 @@
+// The job of `warpwise check`: a gate for CI over what a build already produces.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "advice/gate/findings.hpp"
+#include "hwdb/gpu.hpp"
+
+namespace warpwise {
+
+// What is set here goes before the configuration.
+struct CheckRequest {
+  std::vector<std::string>
+      paths;              // files, folders, or "-"; may be empty if the configuration has launch files
+  std::vector<Gpu> gpus;  // none: each kernel's own target
+  Amount block_threads;   // for kernels that have no launch of their own
+  std::string config;     // empty: none
+  std::string baseline;
+  std::string write_baseline;  // written only if the gate passes
+  bool accept = false;         // pass, and write the baseline, whatever has regressed or breaks a rule
+  bool strict = false;         // warnings fail too
+};
+
+CheckResult check_kernels(const CheckRequest& request);
+
+}  // namespace warpwise

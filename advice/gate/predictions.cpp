@@ -1,0 +1,100 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "advice/gate/subjects.hpp"
+#include "api/predict.hpp"
+#include "formats/resources/line_reader.hpp"
+#include "formats/resources/names.hpp"
+#include "support/error.hpp"
+
+namespace warpwise {
+namespace {
+
+FilePlace place_in_program(const Program& program, const Instruction& instruction) {
+  const bool has_source = instruction.source.line != 0 && instruction.source.file < program.files.size();
+  return {has_source ? program.files[instruction.source.file] : program.input_path, line_of(instruction)};
+}
+
+void summarise_accesses(const Program& program, const Prediction& prediction, GateSubject& subject) {
+  double degree = 1, sectors = 0, ideal_sectors = 0, most_wasted = 0;
+  for (std::size_t i = 0; i < prediction.instructions.size(); ++i) {
+    const InstructionCost& cost = prediction.instructions[i];
+    const Instruction& instruction = program.instructions[i];
+    if (cost.sectors == 0 && cost.ideal_wavefronts > 0 && cost.wavefronts / cost.ideal_wavefronts > degree) {
+      degree = cost.wavefronts / cost.ideal_wavefronts;
+      subject.most_conflicted = {
+          place_in_program(program, instruction),
+          fmt::format("Pad or swizzle the array of this {}; `warpwise advise` says how.", instruction.name)};
+    }
+    sectors += cost.sectors;
+    ideal_sectors += std::min(cost.ideal_sectors, cost.sectors);
+    if (cost.ideal_sectors > 0 && cost.sectors - cost.ideal_sectors > most_wasted) {
+      most_wasted = cost.sectors - cost.ideal_sectors;
+      subject.least_coalesced = {
+          place_in_program(program, instruction),
+          fmt::format("Give neighbouring threads neighbouring addresses: this {} takes {:.1f} times "
+                      "the sectors that it needs.",
+                      instruction.name, cost.sectors / cost.ideal_sectors)};
+    }
+  }
+  subject.figures.conflict_degree = degree;
+  subject.figures.coalescing = sectors > 0 ? ideal_sectors / sectors : 1;
+}
+
+GateSubject predicted_subject(const PredictResult& result, const Gpu& gpu, const GateLaunchFile& file) {
+  const PreparedLaunch& prepared = result.prepared;
+  const Program& program = *prepared.kernel.program;
+  const auto narrow = [](std::uint64_t bytes) {
+    return static_cast<std::uint32_t>(std::min<std::uint64_t>(bytes, UINT32_MAX));
+  };
+  GateSubject subject;
+  subject.figures = {.name = readable_kernel_name(program.name),
+                     .target = gpu.architecture,
+                     .gpu = gpu.id,
+                     .variant = file.label,
+                     .level = std::string(to_string(program.level)),
+                     .block_threads = prepared.resources.threads,
+                     .regs = prepared.resources.registers_per_thread,
+                     .static_smem = narrow(prepared.resources.static_shared_bytes),
+                     .dynamic_smem = narrow(prepared.resources.dynamic_shared_bytes),
+                     .blocks_per_sm = prepared.can_launch() ? prepared.occupancy.blocks_per_sm : 0};
+  subject.symbol = program.name;
+  subject.place = {file.path};
+  subject.gpu = &gpu;
+  subject.block = prepared.resources;
+  subject.obstacle = prepared.obstacle;
+  if (!prepared.can_launch()) return subject;
+
+  const Prediction& prediction = result.prediction;
+  subject.figures.occupancy = prepared.occupancy.occupancy;
+  subject.figures.time_us = prediction.time_us;
+  subject.slowest.remedy =
+      fmt::format("Its bottleneck is {}; `warpwise advise` ranks what to change.", prediction.bottleneck);
+  if (!prediction.lines.empty())
+    subject.slowest.place = {prediction.lines.front().file, prediction.lines.front().line};
+  summarise_accesses(program, prediction, subject);
+  return subject;
+}
+
+}  // namespace
+
+std::vector<GateSubject> predicted_subjects(const GateConfig& config, std::vector<std::string>& assumptions) {
+  std::vector<GateSubject> subjects;
+  for (const GateLaunchFile& file : config.launch_files) {
+    if (config.gpus.empty()) {
+      throw InputError(file.place.file, file.place.line,
+                       "a prediction needs a GPU: set `gpus`, or give --gpu");
+    }
+    const Job job = read_job(file.path);
+    for (const Gpu& gpu : config.gpus) {
+      const PredictResult result = predict(job, gpu);
+      subjects.push_back(predicted_subject(result, gpu, file));
+      for (const std::string& text : result.prediction.assumptions)
+        add_note(assumptions, file.label + ": " + text);
+    }
+  }
+  return subjects;
+}
+
+}  // namespace warpwise

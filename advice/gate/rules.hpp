@@ -1,0 +1,31 @@
+// Judges one subject: by what holds for every kernel, by the configuration's limits, and against its
+// baseline.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "advice/gate/config.hpp"
+#include "advice/gate/subject.hpp"
+
+namespace warpwise {
+
+// A kernel that cannot launch, the compiler's warnings, and code for another GPU. `before` is the kernel in
+// the baseline, or null; here and below, a fault that it had no less of is only a warning.
+std::vector<Finding> basic_findings(const GateSubject& subject, const KernelFigures* before);
+
+// Whether the measure comes from a prediction, and not from the compiler.
+bool is_predicted(Measure measure);
+
+std::optional<Finding> limit_finding(const GateSubject& subject, const KernelFigures* before,
+                                     const GateLimit& limit, Severity severity);
+
+// A new or larger spill, a lost block, a slower prediction.
+std::vector<Finding> regression_findings(const GateSubject& subject, const KernelFigures& before,
+                                         double time_tolerance);
+
+// What would stop the subject's spills.
+std::string spill_remedy(const GateSubject& subject);
+
+}  // namespace warpwise

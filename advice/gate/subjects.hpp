@@ -1,0 +1,25 @@
+// Makes the list that the gate judges: each kernel on each GPU in each of its launches.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "advice/gate/config.hpp"
+#include "advice/gate/placement.hpp"
+#include "advice/gate/subject.hpp"
+
+namespace warpwise {
+
+// The subjects point into `resources`, `config` and `architectures`.
+std::vector<GateSubject> compiled_subjects(const ResourceSet& resources, const GateConfig& config,
+                                           const std::vector<GateLaunch>& launches,
+                                           TargetArchitectures& architectures,
+                                           std::vector<std::string>& assumptions);
+
+// Runs the model on each launch file for each GPU.
+std::vector<GateSubject> predicted_subjects(const GateConfig& config, std::vector<std::string>& assumptions);
+
+// Works out a compiled kernel's occupancy for blocks of this size.
+void place_subject(GateSubject& subject, std::uint32_t threads);
+
+}  // namespace warpwise

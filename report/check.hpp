@@ -1,0 +1,30 @@
+// The gate's result for people, for pull requests and for CI systems.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "advice/gate/findings.hpp"
+#include "report/json.hpp"
+
+namespace warpwise {
+
+std::string to_text(const CheckResult& result);
+void to_json(Json& json, const CheckResult& result);
+std::string to_markdown(const CheckResult& result);
+std::string to_github_annotations(const CheckResult& result);
+std::string to_sarif(const CheckResult& result);
+std::string to_junit(const CheckResult& result);
+
+// text, json, markdown, github, sarif and junit.
+std::vector<std::string> check_formats();
+// In one of those, or an InputError.
+std::string format_check(const CheckResult& result, std::string_view format);
+
+// "gemm(float*) [sm_90 on h100-sxm]".
+std::string kernel_title(const KernelFigures& kernel);
+// The kernel's title, the message and the remedy, unescaped.
+std::string finding_text(const CheckResult& result, const Finding& finding);
+
+}  // namespace warpwise

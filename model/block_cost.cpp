@@ -16,6 +16,12 @@ StreamOutlook outlook_of(const LaunchFacts& facts, std::uint32_t instruction, co
   return {traffic.l1_miss_share, stream.random ? 1 : traffic.sharers, std::min(1.0, share)};
 }
 
+// The share of the lesser of L2's reads and writes that hides behind the greater, from the rate of a copy.
+double l2_overlap(const L2Timing& l2) {
+  if (l2.copy_gbs <= 0) return 0;
+  return std::clamp((1 / l2.read_gbs + 1 / l2.write_gbs - 2 / l2.copy_gbs) * std::max(l2.read_gbs, l2.write_gbs), 0.0, 1.0);
+}
+
 void add_instruction_demands(const LaunchFacts& facts, const WarpTrace& warp, Demands& scheduler,
                              BlockCost& cost) {
   const Timing& timing = facts.gpu.timing;
@@ -56,6 +62,7 @@ void price_requests(const LaunchFacts& facts, std::size_t warp, const std::vecto
     if (footprint == nullptr) continue;
     const bool reads = reads_memory(instruction.action);
     (reads ? cost.l2_read_sectors : cost.l2_write_sectors) += weight * request.l2_sectors;
+    if (!reads) cost.l2_write_cycles += weight * request.l2_cycles;
     const std::uint32_t stream = facts.streams.of_instruction[index];
     const double sharers = event.space == Space::Global ? facts.traffic[stream].sharers : 1;
     if (event.space == Space::Global && facts.streams.streams[stream].random) continue;
@@ -90,6 +97,8 @@ BlockCost price_block(const LaunchFacts& facts, const BlockTrace& trace) {
     add_instruction_demands(facts, trace.warps[warp], schedulers[warp % schedulers.size()], cost);
     price_requests(facts, warp, reuse.warps[warp], cost);
   }
+  const double l2_read_cycles = cost.demands[Resource::L2] - cost.l2_write_cycles;
+  cost.demands[Resource::L2] -= l2_overlap(facts.gpu.timing.l2) * std::min(l2_read_cycles, cost.l2_write_cycles);
   cost.busiest = cost.demands;
   for (std::size_t resource = 0; resource < scheduler_resources; ++resource) {
     double most = 0;

@@ -90,7 +90,7 @@ LaunchTime time_launch(const LaunchFacts& facts, const BlockMix& mix) {
   const double running_us =
       std::max(cycles / result.clock_mhz - busy[Resource::Dram] * (1 / result.clock_mhz - 1 / boost) *
                                                std::pow(busy[Resource::Dram] / cycles, 3),
-               dispatch_us + (alone.path.cycles - turnaround) / boost);
+               dispatch_us - launch.dispatch_lead_us + alone.path.cycles / boost);
   result.time_us = launch.graph_us + running_us;
 
   std::map<std::string_view, double> bounds{{"launch", launch.graph_us}, {"dispatch", dispatch_us}};

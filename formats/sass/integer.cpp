@@ -107,6 +107,7 @@ void shift_and_add(Builder& b) {
 
 // a * b + c with a 64-bit c, of which .HI keeps the upper word.
 void multiply_wide(Builder& b, Type type, bool high) {
+  if (b.out().pipe == Pipe::IntMul) b.out().passes = 2;
   const std::size_t a = b.skip_predicates(1);
   const Operand x = b.value(a, type), y = b.value(a + 1, type);
   const Operand addend = a + 2 < b.count() ? b.value(a + 2, U64) : zero;
@@ -140,15 +141,15 @@ void integer_extreme(Builder& b) {
   if (skips_packed(b)) return;
   const Type type = take_integer_type(b);
   const std::size_t d = b.skip_predicates(0), a = b.skip_predicates(d + 1);
-const bool adds = b.statement().opcode().ends_with("ADDMNMX"),
+  const bool adds = b.statement().opcode().ends_with("ADDMNMX"),
              three = adds || b.statement().opcode().ends_with('3');
   const Operand x = b.value(a, type), y = b.value(a + 1, type), minimum = b.truth(a + (three ? 3 : 2));
   Operand result = adds ? b.emit(Add, type, x, y) : extreme(b, type, x, y, minimum);
   if (three) result = extreme(b, type, result, b.value(a + 2, type), minimum);
   for (std::size_t index = 0; index < a; ++index) {
-if (index != d) b.set_unknown(index);
-}
-b.set(d, b.take("RELU") ? b.emit(Max, type, result, zero) : result, type);
+    if (index != d) b.set_unknown(index);
+  }
+  b.set(d, b.take("RELU") ? b.emit(Max, type, result, zero) : result, type);
 }
 
 void integer_compare(Builder& b) {

@@ -36,6 +36,8 @@ void RegisterPorts::count_reads(const Builder& b, Control& control) {
   control.read_cycles = std::max<std::uint8_t>({all[0], all[1], 1});
   control.read_cycles_reused = std::max<std::uint8_t>({uncached[0], uncached[1], 1});
 
+  control.bank_reads = uncached;
+
   cached_ &= ~read;
   for (const auto& [slot, reuse] : b.registers_read()) {
     if (reuse) cached_.set(slot);

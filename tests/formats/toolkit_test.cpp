@@ -35,11 +35,14 @@ class ToolSandbox {
   std::string script(std::string_view name, const std::string& body) const {
     fs::create_directories(fs::path(file(name)).parent_path());
     write_file(file(name), "#!/bin/sh\nprintf x >> '" + file("runs") + "'\n" +
-                               "for word; do [ \"$input\" = -o ] && output=$word; input=$word; done\n" + body + "\n");
+                               "for word; do [ \"$input\" = -o ] && output=$word; input=$word; done\n" +
+                               body + "\n");
     fs::permissions(file(name), fs::perms::owner_all);
     return file(name);
   }
-  [[nodiscard]] std::size_t runs() const { return is_file(file("runs")) ? read_bytes(file("runs")).size() : 0; }
+  [[nodiscard]] std::size_t runs() const {
+    return is_file(file("runs")) ? read_bytes(file("runs")).size() : 0;
+  }
 
  private:
   TemporaryFolder folder_;
@@ -59,11 +62,17 @@ TEST_CASE("a tool is found by its variable, or hidden by it", "[toolkit]") {
 
 TEST_CASE("a tool is found where pip and Triton put it", "[toolkit]") {
   ToolSandbox box;
-  for (const char* variable : {"WARPWISE_NVDISASM", "PATH", "CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX", "PYENV_ROOT", "HOME"}) box.set(variable, "");
+  for (const char* variable :
+       {"WARPWISE_NVDISASM", "PATH", "CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX", "PYENV_ROOT", "HOME"})
+    box.set(variable, "");
   box.set("VIRTUAL_ENV", box.file("empty"));
-  if (find_tool(Tool::Nvdisasm)) return WARN("a system-wide nvdisasm comes first");
+  if (find_tool(Tool::Nvdisasm)) {
+    WARN("a system-wide nvdisasm comes first");
+    return;
+  }
   box.set("VIRTUAL_ENV", box.file("env"));
-  const std::string triton = box.script("env/lib/python3.12/site-packages/triton/backends/nvidia/bin/nvdisasm", "");
+  const std::string triton =
+      box.script("env/lib/python3.12/site-packages/triton/backends/nvidia/bin/nvdisasm", "");
   CHECK(find_tool(Tool::Nvdisasm) == triton);
   const std::string nvidia = box.script("env/lib/python3.12/site-packages/nvidia/cu13/bin/nvdisasm", "");
   CHECK(find_tool(Tool::Nvdisasm) == nvidia);
@@ -72,7 +81,8 @@ TEST_CASE("a tool is found where pip and Triton put it", "[toolkit]") {
 
 TEST_CASE("output is cached by content, options and tool", "[toolkit]") {
   ToolSandbox box;
-  box.set("WARPWISE_PTXAS", box.script("ptxas", R"(cp "$input" "$output"; echo "ptxas $input, line 1; note" >&2)"));
+  box.set("WARPWISE_PTXAS",
+          box.script("ptxas", R"(cp "$input" "$output"; echo "ptxas $input, line 1; note" >&2)"));
   CHECK(assemble_ptx("one", "a.ptx", "sm_90").cubin == "one");
   CHECK(assemble_ptx("one", "b.ptx", "sm_90").log == "ptxas b.ptx, line 1; note\n");
   CHECK(box.runs() == 1);
@@ -90,7 +100,8 @@ TEST_CASE("a damaged or unwritable cache is harmless", "[toolkit]") {
   REQUIRE(disassemble("a   listing", "a.cubin") == "a listing");
   const std::string entry = fs::directory_iterator(fs::directory_iterator(box.file("cache"))->path())->path();
   const std::string whole = read_bytes(entry);
-  for (const std::string& damaged : {std::string(), whole.substr(0, whole.size() - 1), whole.substr(0, whole.size() - 1) + "G"}) {
+  for (const std::string& damaged :
+       {std::string(), whole.substr(0, whole.size() - 1), whole.substr(0, whole.size() - 1) + "G"}) {
     write_file(entry, damaged);
     CHECK(disassemble("a   listing", "a.cubin") == "a listing");
   }
@@ -103,7 +114,8 @@ TEST_CASE("a failing tool's message is passed on, and not cached", "[toolkit]") 
   ToolSandbox box;
   box.set("WARPWISE_PTXAS", box.script("ptxas", R"(echo "$input, line 7; error" >&2; exit 3)"));
   for (int attempt = 0; attempt < 2; ++attempt) {
-    CHECK_THROWS_WITH(assemble_ptx("x", "a.ptx", "sm_90"), "a.ptx: ptxas failed with status 3:\na.ptx, line 7; error");
+    CHECK_THROWS_WITH(assemble_ptx("x", "a.ptx", "sm_90"),
+                      "a.ptx: ptxas failed with status 3:\na.ptx, line 7; error");
   }
   CHECK(box.runs() == 2);
 }
@@ -111,13 +123,14 @@ TEST_CASE("a failing tool's message is passed on, and not cached", "[toolkit]") 
 TEST_CASE("the target follows the GPU, and the PTX's own suffix", "[toolkit]") {
   ToolSandbox box;
   box.set("WARPWISE_PTXAS", box.script("ptxas", R"(cp "$input" "$output"; echo "$3" >&2)"));
-  const auto [written, gpu, flag, assembled] = GENERATE(table<std::string, std::string, std::string, std::string>({
-      {"sm_90a", "sm_90", "sm_90a", "sm_90a"},
-      {"sm_80", "sm_90", "sm_90", "sm_80"},
-      {"sm_90", "sm_80", "sm_80", "sm_80"},
-      {"sm_90a", "sm_120", "sm_120", "sm_90"},
-      {"sm_100f", "sm_103", "sm_103f", "sm_100f"},
-  }));
+  const auto [written, gpu, flag, assembled] =
+      GENERATE(table<std::string, std::string, std::string, std::string>({
+          {"sm_90a", "sm_90", "sm_90a", "sm_90a"},
+          {"sm_80", "sm_90", "sm_90", "sm_80"},
+          {"sm_90", "sm_80", "sm_80", "sm_80"},
+          {"sm_90a", "sm_120", "sm_120", "sm_90"},
+          {"sm_100f", "sm_103", "sm_103f", "sm_100f"},
+      }));
   const Assembly assembly = assemble_ptx("// .target sm_1\n.target " + written + ", debug\n", "a.ptx", gpu);
   CHECK(assembly.log == "-arch=" + flag + "\n");
   CHECK(assembly.cubin == "// .target sm_1\n.target " + assembled + ", debug\n");
@@ -130,9 +143,12 @@ TEST_CASE("text that nvcc's shell would expand never reaches it", "[toolkit]") {
   write_file(box.file("a.cu"), "");
   write_file(box.file("$HOME.cu"), "");
   CHECK_THROWS_WITH(compile_to_ptx(box.file("$HOME.cu"), "sm_90"), ContainsSubstring("holds '$'"));
-  CHECK_THROWS_WITH(compile_to_ptx(box.file("a.cu"), "sm_90", {.include_folders = {"`x`"}}), ContainsSubstring("holds '`'"));
-  CHECK_THROWS_WITH(compile_to_ptx(box.file("a.cu"), "sm_90", {.defines = {"-ccbin=x"}}), ContainsSubstring("is not a define"));
-  CHECK_THROWS_WITH(compile_to_ptx(box.file("a.cu"), "sm_90 -ccbin x"), ContainsSubstring("cannot compile for"));
+  CHECK_THROWS_WITH(compile_to_ptx(box.file("a.cu"), "sm_90", {.include_folders = {"`x`"}}),
+                    ContainsSubstring("holds '`'"));
+  CHECK_THROWS_WITH(compile_to_ptx(box.file("a.cu"), "sm_90", {.defines = {"-ccbin=x"}}),
+                    ContainsSubstring("is not a define"));
+  CHECK_THROWS_WITH(compile_to_ptx(box.file("a.cu"), "sm_90 -ccbin x"),
+                    ContainsSubstring("cannot compile for"));
   CHECK(box.runs() == 0);
   CHECK_THROWS_WITH(compile_to_ptx(box.file("a.cu"), "sm_90", {.defines = {"A=$VALUE"}}),
                     ContainsSubstring("-ptx") && !ContainsSubstring("VALUE"));
@@ -140,14 +156,19 @@ TEST_CASE("text that nvcc's shell would expand never reaches it", "[toolkit]") {
 
 TEST_CASE("a change to an included header compiles again", "[toolkit]") {
   const auto nvcc = find_tool(Tool::Nvcc);
-  if (!nvcc) return WARN("needs nvcc");
+  if (!nvcc) {
+    WARN("needs nvcc");
+    return;
+  }
   ToolSandbox box;
   box.set("WARPWISE_NVCC", box.script("nvcc", "exec '" + nvcc->string() + "' \"$@\""));
   fs::create_directory(box.file("é b"));
   write_file(box.file("é b/size.h"), "#define SIZE 1111\n");
-  write_file(box.file("my k.cu"), "#include <size.h>\n__global__ void k(int* p) { *p = SIZE * max(PAIR); }\n");
+  write_file(box.file("my k.cu"),
+             "#include <size.h>\n__global__ void k(int* p) { *p = SIZE * max(PAIR); }\n");
   const auto compile = [&] {
-    return compile_to_ptx(box.file("my k.cu"), "sm_80", {.defines = {"PAIR=2, 3"}, .include_folders = {box.file("é b")}});
+    return compile_to_ptx(box.file("my k.cu"), "sm_80",
+                          {.defines = {"PAIR=2, 3"}, .include_folders = {box.file("é b")}});
   };
   CHECK_THAT(compile(), ContainsSubstring("3333") && ContainsSubstring(".loc"));
   write_file(box.file("é b/size.h"), "#define SIZE 1111\n");

@@ -113,8 +113,8 @@ constexpr Rule half_table[] = {
     {"HMUL2 HMUL2_32I", Pipe::Fp16, half_arithmetic<Mul>, "FTZ FMZ"},
     {"HFMA2 HFMA2_32I", Pipe::Fp16, half_arithmetic<MulAdd>, "MMA FTZ FMZ"},
     {"HMNMX2 VHMNMX", Pipe::Alu, half_extreme, "FTZ NAN"},
-    {"HSETP2", Pipe::Fp16, half_compare, "FTZ"},
-    {"HSET2", Pipe::Fp16, half_set, "FTZ BM"},
+    {"HSETP2", Pipe::Alu, half_compare, "FTZ"},
+    {"HSET2", Pipe::Alu, half_set, "FTZ BM"},
 };
 
 }  // namespace

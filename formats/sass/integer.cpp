@@ -74,8 +74,14 @@ class Sum {
   std::vector<Operand> terms_;
 };
 
+void saturating_add(Builder& b) {
+  const Operand total = b.emit(Add, S64, b.convert(S64, S32, b.value(1)), b.convert(S64, S32, b.value(2)));
+  b.set(0, b.emit(Max, S64, b.emit(Min, S64, total, bits(0x7fffffff)), bits(~std::uint64_t{0x7fffffff})));
+}
+
 void integer_add(Builder& b) {
   if (skips_packed(b)) return;
+  if (b.take("ISAT") && b.take("S32")) return saturating_add(b);
   Sum sum(b, bits_of(take_integer_type(b)) == 64 ? U64 : U32);
   std::size_t index = sum.first_source();
   for (; index < b.count() && !b.is(index, Argument::Kind::Predicate); ++index) sum.add_argument(index);
@@ -206,7 +212,7 @@ void packed_data(Builder& b) { b.set_unknown(0); }
 
 constexpr Rule integer_table[] = {
     {"IADD3 IADD IADD32I", Pipe::Alu, integer_add, "X"},
-    {"VIADD", Pipe::IntMul, integer_add},
+    {"VIADD", Pipe::IntMul, integer_add},  // ptxas spaces it from IMAD as it does two of one pipe
     {"LEA", Pipe::Alu, shift_and_add, "X"},
     {"IMAD IMUL", Pipe::IntMul, integer_multiply_add, "MOV IADD SHL X LO"},
     {"IMNMX VIMNMX VIMNMX3 VIADDMNMX", Pipe::Alu, integer_extreme, "RELU"},

@@ -121,7 +121,7 @@ constexpr Rule warp_table[] = {
     {"MATCH", Pipe::Constant, match_lanes, "ANY"},
     {"REDUX CREDUX", Pipe::Constant, reduce_across, "NAN"},
     {"ELECT", Pipe::Branch, elect, "IGNOREKILL"},
-    {"R2UR", Pipe::Uniform, register_to_uniform, "BROADCAST"},
+    {"R2UR", Pipe::Alu, register_to_uniform, "BROADCAST"},
     {"S2R S2UR", Pipe::Constant, read_special},
     {"CS2R", Pipe::Alu, read_special},
     {"CS2UR", Pipe::Uniform, read_special},

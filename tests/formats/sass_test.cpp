@@ -66,7 +66,7 @@ TEST_CASE("a cubin gives each kernel's needs", "[sass]") {
   CHECK(cubin.kernel_symbols().size() == 3);
   const CubinFunction& kernel = *cubin.function("data");
   CHECK(kernel.static_shared_bytes == 400);
-  CHECK(kernel.stack_bytes == 128);
+  CHECK(kernel.stack_bytes == 32);
   CHECK(kernel.barriers == 1);
   CHECK(kernel.max_block_threads == 128U);
   REQUIRE(kernel.parameters.size() == 3);

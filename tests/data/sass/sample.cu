@@ -8,11 +8,11 @@ __device__ int* table_pointer = table;
 
 extern "C" __global__ void __launch_bounds__(128) data(char* out, char pick, short shift) {
   __shared__ int staged[100];
-  int spilled[32];
-  for (int i = 0; i < 32; ++i) spilled[i] = i * shift;
+  int spilled[8];  // indexed by a value, so it lives on the stack
+  for (int i = 0; i < 8 * pick; ++i) spilled[(i + pick) & 7] = i * shift;
   staged[threadIdx.x] = steps[threadIdx.x & 3] + table_pointer[pick];
   __syncthreads();
-  out[staged[threadIdx.x ^ 2] + spilled[pick + 1 + (threadIdx.x >> 6)]] = set_by_host[1];
+  out[staged[threadIdx.x ^ 2] + spilled[(3 * pick) & 7]] = set_by_host[1];
 }
 
 __device__ __noinline__ int fibonacci(int n) { return n < 2 ? n : fibonacci(n - 1) + fibonacci(n - 2); }

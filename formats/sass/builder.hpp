@@ -35,6 +35,7 @@ struct Context {
   Program& program;
   std::vector<const CubinFunction*> functions;  // that the kernel may reach
   std::vector<Jump> jumps;
+  std::vector<std::uint32_t> slow_calls;  // see slow_paths.hpp
 };
 
 struct RegisterRead {

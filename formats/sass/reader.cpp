@@ -8,6 +8,7 @@
 #include "formats/sass/rules.hpp"
 #include "formats/sass/schedule.hpp"
 #include "formats/sass/simplify.hpp"
+#include "formats/sass/slow_paths.hpp"
 #include "formats/toolkit.hpp"
 #include "support/limits.hpp"
 #include "support/strings.hpp"
@@ -50,6 +51,7 @@ class KernelDecoder {
     }
     program_.instructions[0].operations = context_.inputs.operations();
     program_.slot_count = context_.inputs.end_slot();
+    skip_slow_paths(program_, context_.slow_calls);
     read_whole_pairs(program_);
   }
 
@@ -158,7 +160,7 @@ Program decode_kernel(const Cubin& cubin, const Listing& listing, std::string_vi
   Program program = describe_kernel(cubin, kernel, name);
   ModuleData data(cubin, kernel, program);
   Inputs inputs(cubin, kernel, data);
-  Context context{cubin, listing, data, inputs, program, reachable_functions(cubin, kernel), {}};
+  Context context{cubin, listing, data, inputs, program, reachable_functions(cubin, kernel), {}, {}};
   KernelDecoder(context).decode(section->second);
   return program;
 }

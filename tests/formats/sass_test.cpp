@@ -180,6 +180,16 @@ TEST_CASE("asynchronous work keeps its groups and sizes", "[sass]") {
   CHECK(first_with(program, Action::BulkLoad).values.size() == 3 + 3);
 }
 
+TEST_CASE("a range test is only run where the root reaches an address", "[sass]") {
+  const std::string address = GENERATE("R2", "R4");
+  const Program program = program_of_listing(
+      "MUFU.RSQ R4, R0; ISETP.NE.AND P0, PT, R0, RZ, PT; @P0 BRA `(.L); CALL.REL.NOINC "
+      "`($__cuda_sm20_sqrt_slowpath);"
+      ".L:; STS [" +
+      address + "], R4; EXIT; $__cuda_sm20_sqrt_slowpath:; MOV R4, RZ; RET.REL.NODEC R8 `(k)");
+  CHECK((first_with(program, Action::Branch).guard != no_slot) == (address == "R4"));
+}
+
 TEST_CASE("inlined library code counts at the user's line", "[sass]") {
   const Program program = program_of_listing(
       R"(//## File "lib.h", line 80 inlined at "k.cu", line 3; //## File "k.cu", line 3 inlined at "k.cu", line 9;)"

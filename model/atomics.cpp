@@ -10,7 +10,7 @@
 namespace warpwise {
 namespace {
 
-constexpr std::uint64_t unit_bytes = 2 * line_bytes;  // neighbouring lines share an atomic unit
+constexpr std::uint64_t unit_bytes = 4 * line_bytes;  // neighbouring lines share an atomic unit
 
 struct UnitLoad {
   double total = 0, squares = 0;  // over the sampled blocks, of the cycles that each puts on it

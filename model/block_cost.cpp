@@ -7,19 +7,22 @@ namespace {
 
 StreamOutlook outlook_of(const LaunchFacts& facts, std::uint32_t instruction, const Event& event) {
   const std::uint32_t number = facts.streams.of_instruction[instruction];
+  if (facts.gpu.device.l2_bytes == 0) return {.dram_wait_share = 1};
   if (event.space != Space::Global || number == no_stream) return {};
   const Stream& stream = facts.streams.streams[number];
   const StreamTraffic& traffic = facts.traffic[number];
   // Blocks that read a line at the same moment all wait for DRAM, though it is fetched once.
   const double waiting = stream.random ? 1 : std::min(traffic.sharers, 2.0);
   const double share = traffic.dram_read_bytes * waiting / std::max(1.0, stream.growth.front().read_bytes);
-  return {traffic.l1_miss_share, stream.random ? 1 : traffic.sharers, std::min(1.0, share)};
+  return {traffic.l1_miss_share, traffic.l1_wait_share, stream.random ? 1 : traffic.sharers,
+          std::min(1.0, share)};
 }
 
 // The share of the lesser of L2's reads and writes that hides behind the greater, from the rate of a copy.
 double l2_overlap(const L2Timing& l2) {
   if (l2.copy_gbs <= 0) return 0;
-  return std::clamp((1 / l2.read_gbs + 1 / l2.write_gbs - 2 / l2.copy_gbs) * std::max(l2.read_gbs, l2.write_gbs), 0.0, 1.0);
+  return std::clamp(
+      (1 / l2.read_gbs + 1 / l2.write_gbs - 2 / l2.copy_gbs) * std::max(l2.read_gbs, l2.write_gbs), 0.0, 1.0);
 }
 
 void add_instruction_demands(const LaunchFacts& facts, const WarpTrace& warp, Demands& scheduler,
@@ -44,6 +47,16 @@ void add_instruction_demands(const LaunchFacts& facts, const WarpTrace& warp, De
   }
 }
 
+// What a request takes from DRAM that its stream's traffic does not cover.
+double own_dram_bytes(const LaunchFacts& facts, std::uint32_t instruction, const Event& event,
+                      const Footprint& footprint, const RequestReuse& reuse) {
+  if (facts.gpu.device.l2_bytes == 0) return footprint.bytes_moved;
+  const double evicted_bytes = reuse.evicted_sectors * sector_bytes;
+  if (event.space != Space::Global) return evicted_bytes;
+  const std::uint32_t stream = facts.streams.of_instruction[instruction];
+  return facts.streams.streams[stream].random ? 0 : evicted_bytes / facts.traffic[stream].sharers;
+}
+
 void price_requests(const LaunchFacts& facts, std::size_t warp, const std::vector<RequestReuse>& reuses,
                     BlockCost& cost) {
   const std::vector<Event>& events = cost.trace->warps[warp].events;
@@ -62,12 +75,10 @@ void price_requests(const LaunchFacts& facts, std::size_t warp, const std::vecto
     if (footprint == nullptr) continue;
     const bool reads = reads_memory(instruction.action);
     (reads ? cost.l2_read_sectors : cost.l2_write_sectors) += weight * request.l2_sectors;
+    cost.dram_weight += weight * dram_weight(request);
     if (!reads) cost.l2_write_cycles += weight * request.l2_cycles;
-    const std::uint32_t stream = facts.streams.of_instruction[index];
-    const double sharers = event.space == Space::Global ? facts.traffic[stream].sharers : 1;
-    if (event.space == Space::Global && facts.streams.streams[stream].random) continue;
     (reads ? cost.evicted_read_bytes : cost.evicted_write_bytes) +=
-        weight * reuses[at].evicted_sectors * sector_bytes / (facts.gpu.device.l2_bytes > 0 ? sharers : 1);
+        weight * own_dram_bytes(facts, index, event, *footprint, reuses[at]);
   }
 }
 
@@ -88,7 +99,7 @@ BlockCost price_block(const LaunchFacts& facts, const BlockTrace& trace) {
   cost.trace = &trace;
   for (const WarpTrace& warp : trace.warps) cost.sites.push_back(index.sites(warp));
   cost.gates = find_gates(program, trace, cost.sites);
-  const BlockReuse reuse = find_block_reuse(program, trace, cost.sites,
+  const BlockReuse reuse = find_block_reuse(program, trace, cost.sites, facts.segments.follows_wait,
                                             room_for_one_block(facts.streams, facts.placement, facts.gpu));
   cost.fills = reuse.fills;
 
@@ -97,8 +108,10 @@ BlockCost price_block(const LaunchFacts& facts, const BlockTrace& trace) {
     add_instruction_demands(facts, trace.warps[warp], schedulers[warp % schedulers.size()], cost);
     price_requests(facts, warp, reuse.warps[warp], cost);
   }
-  const double l2_read_cycles = cost.demands[Resource::L2] - cost.l2_write_cycles;
-  cost.demands[Resource::L2] -= l2_overlap(facts.gpu.timing.l2) * std::min(l2_read_cycles, cost.l2_write_cycles);
+  cost.l2_request_cycles = cost.demands[Resource::L2];
+  const double l2_read_cycles = cost.l2_request_cycles - cost.l2_write_cycles;
+  cost.demands[Resource::L2] -=
+      l2_overlap(facts.gpu.timing.l2) * std::min(l2_read_cycles, cost.l2_write_cycles);
   cost.busiest = cost.demands;
   for (std::size_t resource = 0; resource < scheduler_resources; ++resource) {
     double most = 0;

@@ -30,7 +30,8 @@ struct BlockCost {
   Demands demands{};              // of a scheduler's resources, the mean over the schedulers
   Demands busiest{};              // the same for the busiest scheduler
   double shared_port_cycles = 0;  // the part of DataPort that is not L1
-  double l2_write_cycles = 0;     // the part of L2 that is stores
+  double l2_request_cycles = 0, l2_write_cycles = 0;  // all requests' and the stores', before they overlap
+  double dram_weight = 0;
   double l2_read_sectors = 0, l2_write_sectors = 0;
   double evicted_read_bytes = 0, evicted_write_bytes = 0;  // that go to DRAM again
 };

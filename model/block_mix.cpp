@@ -66,7 +66,8 @@ void add_dram_demand(const LaunchFacts& facts, BlockMix& mix) {
   const DramTiming& dram = facts.gpu.timing.dram;
   double streamed_reads = mix.dram_read_bytes, streamed_writes = mix.dram_write_bytes, peak_bytes = 0;
   for (std::size_t number = 0; number < facts.traffic.size(); ++number) {
-    const auto& [l1_miss_share, sharers, reads, writes] = facts.traffic[number];
+    const auto& [reads, writes] =
+        std::tie(facts.traffic[number].dram_read_bytes, facts.traffic[number].dram_write_bytes);
     const Stream& stream = facts.streams.streams[number];
     mix.dram_read_bytes += reads;
     mix.dram_write_bytes += writes;

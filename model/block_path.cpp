@@ -69,6 +69,8 @@ struct WarpPath {
   AsyncGroups copies{}, bulk_stores{}, matrices{};
   Draws in_flight{}, exposed{};
   double stores_done = 0;
+
+  double phases = 0;  // long waits, one after another
   std::vector<WindowStart> run_starts{};
   std::vector<double> weights{};
 };
@@ -93,6 +95,8 @@ class PathTracer {
     for (std::size_t gate = 0; gate < gates_.size(); ++gate)
       gates_[gate].missing = block.gates.arrivals[gate];
     first_use_.fill(HUGE_VAL);
+    l2_scale_ = block.l2_request_cycles > 0 ? block.demands[Resource::L2] / block.l2_request_cycles : 0;
+    dram_scale_ = block.dram_weight > 0 ? load.dram_cycles / block.dram_weight : 0;
     for (std::uint32_t index = 0; index < block.trace->warps.size(); ++index) {
       WarpPath& warp = warps_.emplace_back(
           WarpPath{&block.trace->warps[index], &block.requests[index], &block.gates.of_event[index],
@@ -114,7 +118,10 @@ class PathTracer {
       }
     } while (open_stuck_gate());
     BlockPath path;
-    for (const WarpPath& warp : warps_) path.warp_cycles += warp.now.at + warp.now.skipped;
+    for (const WarpPath& warp : warps_) {
+      path.warp_cycles += warp.now.at + warp.now.skipped;
+      path.phases = std::max(path.phases, warp.phases * (1 + warp.now.skipped / std::max(1.0, warp.now.at)));
+    }
     end_.opens.at += straggler_cycles(end_.draws);
     end_.opens.meet({std::max(sm_free_[Resource::DataPort], sm_free_[Resource::StoreOut]), 0});
     path.cycles = end_.opens.at + end_.opens.skipped;
@@ -147,9 +154,14 @@ class PathTracer {
     if (charges_ != nullptr) (*charges_)[instruction] += cycles * warp.weights[warp.run];
   }
 
+  void count_phase(WarpPath& warp, double waited_cycles) const {
+    warp.phases += waited_cycles > timing_.l2.latency_cycles / 2 ? 1 : 0;
+  }
+
   void wait_until(WarpPath& warp, double time, std::uint32_t instruction) {
     if (time <= warp.now.at) return;
     charge(warp, instruction, time - warp.now.at);
+    count_phase(warp, time - warp.now.at);
     warp.now.at = time;
     if (warp.in_flight.chance > 0) warp.exposed = std::exchange(warp.in_flight, {});
   }
@@ -199,7 +211,7 @@ class PathTracer {
 
   [[nodiscard]] double pipe_overlap_cycles(Resource resource) const {
     if (resource == Resource::Sfu) return timing_.pipe(Pipe::Sfu).interval_cycles;
-    return resource == Resource::LoadStore || resource == Resource::Constant ? port_queue_cycles : 1;
+    return resource == Resource::Constant ? port_queue_cycles : 1;
   }
 
   static std::uint32_t last_instruction(const WarpPath& warp) {
@@ -214,14 +226,26 @@ class PathTracer {
     for (const std::uint32_t token : warp.segment->read_tokens) hold(token, read + operand_read_cycles);
   }
 
+  // Returns when L2 and DRAM are through with a request. Unless blocks run in step, that takes no time.
+  double use_memory_system(const RequestCost& cost, double sent) {
+    if (load_.slowdown[Resource::L2] == 0) {
+      note_use(Resource::L2, sent);
+      if (dram_weight(cost) > 0) note_use(Resource::Dram, sent);
+      return sent;
+    }
+    const double l2 = serve(Resource::L2, sent, cost.l2_cycles * l2_scale_);
+    return std::max(l2, serve(Resource::Dram, sent, dram_weight(cost) * dram_scale_));
+  }
+
   // When a request's data is there, having left the SM's port at `sent`.
   double data_ready(WarpPath& warp, const RequestCost& cost, double sent) {
     double ready = sent + cost.latency_cycles;
     if (cost.l2_chance <= 0) return cost.fill == no_fill ? ready : std::max(ready, fills_[cost.fill]);
     ready += serve(Resource::Fill, sent, cost.fill_cycles) - sent + cost.l2_chance * load_.l2_extra_cycles;
-    note_use(Resource::L2, sent);
+    ready = std::max(
+        ready, use_memory_system(cost, sent) + cost.latency_cycles + cost.l2_chance * load_.l2_extra_cycles);
+
     if (cost.dram_chance > 0) {
-      note_use(Resource::Dram, sent);
       Draws& draws = warp.in_flight;
       draws = {draws.own + std::max(cost.dram_draws, cost.dram_chance), draws.shared + cost.dram_draws,
                std::max<double>(draws.chance, cost.dram_chance)};
@@ -248,9 +272,7 @@ class PathTracer {
     if (!bulk)
       charge(warp, last_instruction(warp), std::max(0.0, warp.now.at - issued - warp.segment->last_cycles));
     if (cost.out_cycles > 0) {
-      warp.stores_done = out + timing_.launch.store_drain_cycles;
-      note_use(Resource::L2, out);
-      note_use(Resource::Dram, out);
+      warp.stores_done = std::max(out, use_memory_system(cost, sent)) + timing_.launch.store_drain_cycles;
     }
     if (action == Action::AsyncCopy)
       warp.copies.open_done = std::max(warp.copies.open_done, ready + timing_.shared.latency_cycles);
@@ -274,11 +296,12 @@ class PathTracer {
         break;
       case Action::Wgmma: {
         double& tensor_free = warp.scheduler_free[index_of(Resource::Tensor)];
-        // The warp moves on once the instruction before this one is through.
-        wait_until(warp, tensor_free - segment.tensor_cycles, instruction);
-        const double operands = serve(Resource::DataPort, warp.now.at, segment.operand_cycles);
-        tensor_free =
-            std::max(serve(Resource::Tensor, tensor_free, warp.now.at, segment.tensor_cycles), operands);
+
+        // Operands stream in while it runs, for every scheduler at once, and other requests slip between
+        // them.
+        const double operand_cycles = segment.operand_cycles * facts_.gpu.issue.schedulers;
+        serve(Resource::Tensor, tensor_free, warp.now.at,
+              std::max<double>(segment.tensor_cycles, operand_cycles));
         warp.matrices.open_done = tensor_free + timing_.tensor.wgmma_latency_cycles;
         written = issued;
         break;
@@ -373,6 +396,7 @@ class PathTracer {
     const double before = warp.now.at;
     warp.now.meet({gate.opens.at + delay, gate.opens.skipped});
     charge(warp, last_instruction(warp), warp.now.at - before);
+    count_phase(warp, warp.now.at - before);
   }
 
   void enter_run(WarpPath& warp) {
@@ -392,7 +416,9 @@ class PathTracer {
       return;
     }
     if (trace.runs[warp.run + 1].first != ended.first + ended.count) {
-      const double refill = std::max(0.0, timing_.core.taken_branch_cycles - ended.last_cycles);
+      const bool forward = trace.runs[warp.run + 1].first > ended.first;
+      const double refill = std::max(0.0, timing_.core.taken_branch_cycles - ended.last_cycles) +
+                            (forward ? timing_.core.forward_branch_cycles : 0);
       charge(warp, ended.first + ended.count - 1, refill);
       warp.now.at += refill;
     }
@@ -415,6 +441,7 @@ class PathTracer {
   const Load& load_;
   std::vector<double>* charges_;
   std::vector<double> scheduler_free_;
+  double l2_scale_ = 0, dram_scale_ = 0;  // from a request's weight to its part of the block's demand
   Demands sm_free_{}, first_use_{}, last_use_{};
   std::vector<WarpPath> warps_;
   std::vector<Gate> gates_;

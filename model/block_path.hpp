@@ -11,7 +11,9 @@
 namespace warpwise {
 
 struct Load {
-  Demands slowdown{};             // at least 1
+  Demands
+      slowdown{};  // at least 1 in the SM; 0 for L2 and DRAM where the latencies below stand for their queues
+  double dram_cycles = 0;         // the block's demand
   double l2_extra_cycles = 0;     // beyond an L1 hit
   double dram_extra_cycles = 0;   // beyond an L2 hit
   double dram_spread_cycles = 0;  // standard deviation
@@ -20,6 +22,7 @@ struct Load {
 struct BlockPath {
   double cycles = 0;       // from the first instruction to the last
   double warp_cycles = 0;  // summed over the warps
+  double phases = 0;       // long waits, one after another
   Demands idle_cycles{};   // before each resource's first use and after its last
 };
 

@@ -70,7 +70,8 @@ class ReuseFinder {
                                       (action == Action::Load || action == Action::AsyncCopy);
     CacheAge aged;
     const std::uint32_t own_fill = fills_;
-    for (const LineUse& use : footprint.lines) {
+    for (LineUse use : footprint.lines) {
+      if (through_l1 && room_.fetches_lines) use.sectors = low_mask(line_bytes / sector_bytes);
       LineRecord& record = lines_.at(event.address / line_bytes + use.line);
       const auto lost = [&](double CacheAge::*level, double low, double high) {
         return record.touched == 0 ? 1 : miss_ramp(now_.*level - record.used_at.*level, low, high);
@@ -118,6 +119,27 @@ class ReuseFinder {
   std::uint32_t fills_ = 0;
 };
 
+struct ReuseCursor {
+  std::size_t event = 0, repeat = 0;
+  std::vector<CacheAge> aged_before;  // by this warp alone, before each of its events
+
+  [[nodiscard]] bool ends_repeat(const WarpTrace& trace) const {
+    return repeat < trace.repeats.size() && trace.repeats[repeat].end_event <= event;
+  }
+};
+
+void age_by_repeats(const WarpTrace& trace, ReuseCursor& cursor, ReuseFinder& finder) {
+  for (; cursor.ends_repeat(trace); ++cursor.repeat) {
+    const Repeat& repeat = trace.repeats[cursor.repeat];
+    CacheAge& end = cursor.aged_before[repeat.end_event];
+    const CacheAge& start = cursor.aged_before[repeat.first_event];
+    const CacheAge window{end.l1 - start.l1, end.l2 - start.l2};
+    const auto times = static_cast<double>(repeat.times);
+    finder.age(window, times);
+    end = {end.l1 + window.l1 * times, end.l2 + window.l2 * times};
+  }
+}
+
 }  // namespace
 
 double miss_ramp(double distance, double low, double high) {
@@ -126,41 +148,36 @@ double miss_ramp(double distance, double low, double high) {
 }
 
 BlockReuse find_block_reuse(const Program& program, const BlockTrace& block,
-                            const std::vector<std::vector<EventSite>>& sites, const CacheRoom& room) {
+                            const std::vector<std::vector<EventSite>>& sites,
+                            const std::vector<bool>& follows_wait, const CacheRoom& room) {
   BlockReuse reuse;
-  std::vector<std::vector<CacheAge>> aged_before;  // by each warp alone, before each of its events
-  std::size_t longest = 0;
+  std::vector<ReuseCursor> cursors;
+  std::size_t left = 0;
   for (const WarpTrace& warp : block.warps) {
     reuse.warps.emplace_back(warp.events.size());
-    aged_before.emplace_back(warp.events.size() + 1);
-    longest = std::max(longest, warp.events.size());
+    cursors.push_back({.aged_before = std::vector<CacheAge>(warp.events.size() + 1)});
+    left += warp.events.size();
   }
-  ReuseFinder finder(room, longest * block.warps.size());
-  std::vector<std::size_t> next_repeat(block.warps.size());
-  for (std::size_t at = 0; at < longest; ++at) {
-    for (std::size_t index = 0; index < block.warps.size(); ++index) {
-      if (at >= block.warps[index].events.size()) continue;
-      const Event& event = block.warps[index].events[at];
-      CacheAge aged;
-      if (event.footprint != no_footprint) {
-        aged = finder.visit(program.instructions[sites[index][at].instruction], event,
-                            block.footprints[event.footprint], reuse.warps[index][at]);
-      }
-      aged_before[index][at + 1] = {aged_before[index][at].l1 + aged.l1, aged_before[index][at].l2 + aged.l2};
-    }
-    for (std::size_t index = 0; index < block.warps.size(); ++index) {
-      const std::vector<Repeat>& repeats = block.warps[index].repeats;
-      for (std::size_t& next = next_repeat[index]; next < repeats.size() && repeats[next].end_event <= at + 1;
-           ++next) {
-        const Repeat& repeat = repeats[next];
-        CacheAge& end = aged_before[index][repeat.end_event];
-        const CacheAge& start = aged_before[index][repeat.first_event];
-        const CacheAge window{end.l1 - start.l1, end.l2 - start.l2};
-        const auto times = static_cast<double>(repeat.times);
-        finder.age(window, times);
-        end = {end.l1 + window.l1 * times, end.l2 + window.l2 * times};
+  ReuseFinder finder(room, left);
+  while (left > 0) {
+    for (std::size_t index = 0; index < cursors.size(); ++index) {
+      const WarpTrace& warp = block.warps[index];
+      ReuseCursor& cursor = cursors[index];
+      for (bool first = true; cursor.event < warp.events.size(); first = false, --left) {
+        const std::size_t at = cursor.event;
+        const std::uint32_t instruction = sites[index][at].instruction;
+        if (cursor.ends_repeat(warp) || (!first && follows_wait[instruction])) break;
+        const Event& event = warp.events[at];
+        const CacheAge aged = event.footprint == no_footprint
+                                  ? CacheAge{}
+                                  : finder.visit(program.instructions[instruction], event,
+                                                 block.footprints[event.footprint], reuse.warps[index][at]);
+        cursor.aged_before[++cursor.event] = {cursor.aged_before[at].l1 + aged.l1,
+                                              cursor.aged_before[at].l2 + aged.l2};
       }
     }
+    for (std::size_t index = 0; index < cursors.size(); ++index)
+      age_by_repeats(block.warps[index], cursors[index], finder);
   }
   reuse.fills = finder.fills();
   return reuse;

@@ -23,6 +23,7 @@ struct CacheRoom {
   // L2 keeps all of what the block touched fewer than this many new lines ago, and none past the second.
   double l2_hit_lines = 0, l2_miss_lines = 0;
   bool l1_caches_loads = true;
+  bool fetches_lines = false;  // a miss in L1 fetches every sector of the line
 };
 
 struct BlockReuse {
@@ -30,9 +31,10 @@ struct BlockReuse {
   std::uint32_t fills = 0;
 };
 
-// `sites` are each warp's event sites. Warps are taken to advance side by side.
+// `sites` are each warp's event sites. Warps take turns, each until it has to wait.
 BlockReuse find_block_reuse(const Program& program, const BlockTrace& block,
-                            const std::vector<std::vector<EventSite>>& sites, const CacheRoom& room);
+                            const std::vector<std::vector<EventSite>>& sites,
+                            const std::vector<bool>& follows_wait, const CacheRoom& room);
 
 // 0 up to `low`, 1 from `high`, and linear between: no real cache is an ideal LRU.
 double miss_ramp(double distance, double low, double high);

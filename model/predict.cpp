@@ -37,8 +37,8 @@ void require_constants(const Gpu& gpu) {
 Prediction predict_workload(const Workload& workload, const Gpu& gpu, const Residency& residency,
                             CacheState cache) {
   require_constants(gpu);
-  const auto granule_bytes = std::bit_ceil(
-      static_cast<std::uint64_t>(std::max<double>(gpu.timing.dram.granule_bytes, sector_bytes)));
+  const auto granule_bytes = std::bit_ceil(static_cast<std::uint64_t>(
+      std::max<double>(gpu.timing.dram.granule_bytes, fetches_whole_lines(gpu) ? line_bytes : sector_bytes)));
   LaunchFacts facts{workload,
                     gpu,
                     place_launch(workload, gpu, residency),

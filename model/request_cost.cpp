@@ -43,9 +43,14 @@ RequestCost cost_in_sm(const Instruction& instruction, const Event& event, const
     cost.latency_cycles = static_cast<float>(
         (event.remote ? timing.shared.remote_latency_cycles : timing.shared.latency_cycles) +
         replay_cycles(event.wavefronts, timing));
-    if (event.remote)
-      cost.out_cycles = static_cast<float>(instruction.bytes * std::popcount(event.lanes) /
-                                           timing.l1.store_bytes_per_cycle);
+    if (event.remote) {
+      // Lanes in a row travel together; atomics and scattered words go one by one.
+      const double lanes = std::popcount(event.lanes);
+      const bool singly = atomic || event.wavefronts > event.detail;
+      cost.out_cycles = static_cast<float>(singly ? lanes * timing.shared.remote_request_cycles
+                                                  : lanes * instruction.bytes /
+                                                        std::max(1.0, timing.shared.remote_bytes_per_cycle));
+    }
   } else {
     const double serial = timing.l1.constant_address_cycles * (event.amount - 1);
     cost.constant_cycles = static_cast<float>(serial);
@@ -54,10 +59,11 @@ RequestCost cost_in_sm(const Instruction& instruction, const Event& event, const
   return cost;
 }
 
-void add_read(const Footprint& footprint, const RequestReuse& reuse, double kept_share,
-              const StreamOutlook& outlook, const Gpu& gpu, RequestCost& cost) {
+void add_read(const Footprint& footprint, const RequestReuse& reuse, const StreamOutlook& outlook,
+              const Gpu& gpu, RequestCost& cost) {
   const Timing& timing = gpu.timing;
-  const double lines = reuse.missed_lines * kept_share, sectors = reuse.missed_sectors * kept_share;
+  const double lines = reuse.missed_lines * outlook.l1_miss_share,
+               sectors = reuse.missed_sectors * outlook.l1_miss_share;
   cost.l2_sectors = static_cast<float>(sectors);
   cost.fill_cycles = static_cast<float>(
       std::max(sectors * sector_bytes / timing.l1.fill_bytes_per_cycle, lines * timing.l1.request_cycles));
@@ -74,7 +80,7 @@ void add_read(const Footprint& footprint, const RequestReuse& reuse, double kept
   const double draws = std::min<double>(reuse.missed_lines, std::max(1.0, span_lines / lines_per_dram_draw));
   const double dram_share = std::min(
       1.0, (reuse.new_sectors * outlook.dram_wait_share + reuse.evicted_sectors) / reuse.missed_sectors);
-  cost.l2_chance = static_cast<float>(any(kept_share, draws));
+  cost.l2_chance = static_cast<float>(any(outlook.l1_wait_share, draws));
   cost.dram_chance = std::min(cost.l2_chance, static_cast<float>(any(dram_share, draws)));
   cost.dram_draws =
       static_cast<float>(dram_share * std::min<double>(reuse.missed_lines, span_lines / lines_per_dram_draw));
@@ -95,10 +101,12 @@ RequestCost cost_of_request(const Instruction& instruction, const Event& event, 
   RequestCost cost;
   cost.fill = reuse.fill;
   // Even lanes that read one address each get their own copy, a word a pass.
-  const double passes = bulk
-                            ? event.amount / double{line_bytes}
-                            : std::max<double>(event.wavefronts, instruction.bytes / word_bytes *
-                                                                     std::popcount(event.lanes) / warp_lanes);
+  const double passes =
+      bulk ? event.amount / double{line_bytes}
+      : action == Action::AsyncCopy
+          ? std::max(1.0, instruction.bytes / word_bytes * std::popcount(event.lanes) / warp_lanes)
+          : std::max<double>(event.wavefronts,
+                             instruction.bytes / word_bytes * std::popcount(event.lanes) / warp_lanes);
   const double port =
       std::max(passes * timing.shared.wavefront_cycles, bulk ? 0 : lines * timing.l1.tag_cycles);
   cost.port_cycles = static_cast<float>(port);
@@ -112,12 +120,14 @@ RequestCost cost_of_request(const Instruction& instruction, const Event& event, 
     cost.l2_sectors = static_cast<float>(footprint->sectors);
     cost.out_cycles =
         static_cast<float>((footprint->sectors + partial) * sector_bytes / timing.l1.store_bytes_per_cycle);
+
     cost.l2_cycles = static_cast<float>(l2_write_ns(*footprint, timing.l2) * cycles_per_ns(gpu));
     return cost;
   }
-  add_read(*footprint, reuse,
-           instruction.bypasses_l1 || bulk || action == Action::Atomic ? 1 : outlook.l1_miss_share, outlook,
-           gpu, cost);
+  StreamOutlook path = outlook;
+  if (instruction.bypasses_l1 || bulk || action == Action::Atomic)
+    path.l1_miss_share = path.l1_wait_share = 1;
+  add_read(*footprint, reuse, path, gpu, cost);
   if (action == Action::Atomic) {
     // Lanes on one word go one after another.
     const double sectors = std::max<double>(footprint->sectors, event.amount);
@@ -126,7 +136,7 @@ RequestCost cost_of_request(const Instruction& instruction, const Event& event, 
     cost.l2_cycles = static_cast<float>(sectors / timing.l2.atomic_sectors_per_ns * cycles_per_ns(gpu));
     cost.latency_cycles += static_cast<float>(timing.l2.far_extra_cycles / 2);
     if (instruction.results.empty()) cost.fill_cycles = 0;
-  } else if (!bulk) {
+  } else if (!bulk && !(action == Action::AsyncCopy && instruction.bypasses_l1)) {
     // A fill is written into the array through the same port.
     cost.port_cycles +=
         static_cast<float>(cost.l2_sectors * sector_bytes / line_bytes * timing.shared.wavefront_cycles);

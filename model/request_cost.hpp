@@ -19,9 +19,14 @@ struct RequestCost {
   std::uint32_t fill = no_fill;
 };
 
+// In proportion to the request's part in its block's DRAM traffic.
+inline double dram_weight(const RequestCost& cost) {
+  return cost.out_cycles > 0 ? cost.l2_cycles : cost.l2_cycles * cost.dram_chance;
+}
+
 // What the rest of the launch means for one stream's requests in one block.
 struct StreamOutlook {
-  double l1_miss_share = 1;
+  double l1_miss_share = 1, l1_wait_share = 1;
   double sharers = 1;
   double dram_wait_share = 0;  // of the sectors new to the block, those that it waits on DRAM for
 };

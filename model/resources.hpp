@@ -22,7 +22,6 @@ enum class Resource : std::uint8_t {
   Tensor,
   Uniform,
   Branch,
-  LoadStore,
   Constant,
   // One for the SM. DataPort serves shared memory and L1 alike.
   DataPort,
@@ -34,7 +33,7 @@ enum class Resource : std::uint8_t {
   Dram,
 };
 
-inline constexpr std::size_t scheduler_resources = 14, sm_resources = 18, resource_count = 20;
+inline constexpr std::size_t scheduler_resources = 13, sm_resources = 17, resource_count = 19;
 
 constexpr std::size_t index_of(Resource resource) { return static_cast<std::size_t>(resource); }
 
@@ -48,10 +47,24 @@ struct PerResource : std::array<Number, resource_count> {
 using Demands = PerResource<double>;
 
 // The bound that each resource counts towards.
-inline constexpr std::array<std::string_view, resource_count> bound_names{
-    "issue",    "register_banks", "register_banks", "fp32",     "integer",
-    "integer",  "fp16",           "fp64",           "sfu",      "tensor",
-    "issue",    "issue",          "load_store",     "constant", "l1",
-    "crossbar", "crossbar",       "barriers",       "l2",       "dram"};
+inline constexpr std::array<std::string_view, resource_count> bound_names{"issue",
+                                                                          "register_banks",
+                                                                          "register_banks",
+                                                                          "fp32",
+                                                                          "integer",
+                                                                          "integer",
+                                                                          "fp16",
+                                                                          "fp64",
+                                                                          "sfu",
+                                                                          "tensor",
+                                                                          "issue",
+                                                                          "issue",
+                                                                          "constant",
+                                                                          "l1",
+                                                                          "crossbar",
+                                                                          "crossbar",
+                                                                          "barriers",
+                                                                          "l2",
+                                                                          "dram"};
 
 }  // namespace warpwise

@@ -17,11 +17,12 @@ namespace {
 constexpr std::uint32_t scoreboards = 6;
 // Warps take turns segment by segment, so a long one would keep the others out.
 constexpr std::uint32_t longest_segment = 24;
+constexpr double operand_buffer_cycles = 2;  // by which register reads may lag behind issue
 
 constexpr std::array<Resource, pipe_count> resource_of_pipe{
-    Resource::Issue,   Resource::Fp32,   Resource::IntMul,    Resource::Alu,     Resource::Fp16,
-    Resource::Fp64,    Resource::Sfu,    Resource::Sfu,       Resource::Sfu,     Resource::Tensor,
-    Resource::Uniform, Resource::Branch, Resource::LoadStore, Resource::Constant};
+    Resource::Issue,   Resource::Fp32,   Resource::IntMul,   Resource::Alu,     Resource::Fp16,
+    Resource::Fp64,    Resource::Sfu,    Resource::Sfu,      Resource::Sfu,     Resource::Tensor,
+    Resource::Uniform, Resource::Branch, Resource::DataPort, Resource::Constant};
 
 [[noreturn]] void refuse_unit(const Instruction& instruction, const Program& program, const Gpu& gpu,
                               std::string_view key) {
@@ -82,6 +83,7 @@ class SegmentCutter {
       : program_(program), gpu_(gpu), token_of_register_(program.register_count, no_index) {
     segments_.token_count = scoreboards;
     segments_.starting_at.resize(program.instructions.size());
+    segments_.follows_wait.resize(program.instructions.size());
     for (const Instruction& instruction : program.instructions) {
       if (program.scheduled || !has_variable_latency(instruction)) continue;
       for (const std::uint32_t result : instruction.writes) {
@@ -96,10 +98,12 @@ class SegmentCutter {
     segments_.starting_at[block.first] = static_cast<std::uint32_t>(segments_.list.size());
     ++block_number_;
     awaited_in_.resize(segments_.token_count);
-    bool open = false;
+    bool open = false, waited = true;
     for (std::uint32_t at = block.first; at < block.first + block.count; ++at) {
       const Instruction& instruction = program_.instructions[at];
       std::vector<std::uint32_t> waits = waits_of(instruction);
+      segments_.follows_wait[at] = waited || !waits.empty();
+      waited = segments_.follows_wait[at] && !has_event(instruction.action);
       if (!open || !waits.empty() || segments_.list.back().count == longest_segment) {
         Segment& started = segments_.list.emplace_back();
         started.first = at;
@@ -130,12 +134,29 @@ class SegmentCutter {
     return waits;
   }
 
+  // Stall counts cover dependences, but a warp can also find a pipe or register bank still busy with its own
+  // work.
+  float hazard_cycles(const std::vector<Use>& uses) {
+    double start = clock_;
+    for (const Use& use : uses) {
+      if (use.resource == Resource::EvenRegisters || use.resource == Resource::OddRegisters)
+        start = std::max(start, free_at_[use.resource] + use.cycles - operand_buffer_cycles);
+      if (use.resource >= Resource::Fp32 && use.resource <= Resource::Tensor && use.resource != Resource::Sfu)
+        start = std::max(start, free_at_[use.resource]);
+    }
+    for (const Use& use : uses) free_at_[use.resource] = std::max(free_at_[use.resource], start) + use.cycles;
+    return static_cast<float>(start - clock_);
+  }
+
   // Returns whether the segment can take more.
   bool append(const Instruction& instruction, float stall_cycles, Segment& segment) {
     ++segment.count;
-    segment.cycles += stall_cycles;
+    const std::vector<Use> uses = uses_of(instruction, program_, gpu_);
+    const float delay = program_.scheduled && instruction.action != Action::Wgmma ? hazard_cycles(uses) : 0;
+    clock_ += delay + stall_cycles;
+    segment.cycles += delay + stall_cycles;
     segment.last_cycles = stall_cycles;
-    for (const Use& use : uses_of(instruction, program_, gpu_)) {
+    for (const Use& use : uses) {
       if (instruction.action == Action::Wgmma && use.resource == Resource::Tensor) {
         segment.tensor_cycles = use.cycles;
         segment.operand_cycles =
@@ -170,6 +191,8 @@ class SegmentCutter {
   std::vector<std::uint32_t> token_of_register_;
   std::vector<std::uint32_t> awaited_in_;  // the block in which each token is known to be free
   std::uint32_t block_number_ = 0;
+  double clock_ = 0;  // of a warp that runs straight through the code, alone
+  Demands free_at_{};
 };
 
 }  // namespace
@@ -179,13 +202,19 @@ std::vector<Use> uses_of(const Instruction& instruction, const Program& program,
   const auto use = [](Resource resource, double cycles) { return Use{resource, static_cast<float>(cycles)}; };
   std::vector<Use> uses{
       use(Resource::Issue, static_cast<double>(gpu.issue.interval_cycles) / gpu.issue.width)};
+  // Each register that a load writes takes a cycle from the arithmetic around it.
+  const double words = instruction.action == Action::LoadMatrix ? instruction.count
+                       : instruction.action == Action::Load     ? instruction.bytes / 4.0
+                                                                : 0;
+  uses[0].cycles *= static_cast<float>(std::max(1.0, words));
   if (program.scheduled) {
     uses.push_back(use(Resource::EvenRegisters, instruction.control.bank_reads[0]));
     uses.push_back(use(Resource::OddRegisters, instruction.control.bank_reads[1]));
   }
   if (instruction.action == Action::Mma || instruction.action == Action::Wgmma) {
     uses.push_back(use(Resource::Tensor, tensor_cycles(instruction, program, gpu)));
-  } else if (instruction.pipe != Pipe::None) {
+
+  } else if (instruction.pipe != Pipe::None && instruction.pipe != Pipe::Memory) {
     const double interval = gpu.timing.pipe(instruction.pipe).interval_cycles * instruction.passes;
     if (interval <= 0)
       refuse_unit(instruction, program, gpu,

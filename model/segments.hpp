@@ -34,6 +34,7 @@ struct Segment {
 struct Segments {
   std::vector<Segment> list;
   std::vector<std::uint32_t> starting_at;  // by instruction, for those that start a basic block
+  std::vector<bool> follows_wait;  // by instruction: the warp may have waited since its previous event
   std::uint32_t token_count = 0;
 };
 

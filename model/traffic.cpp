@@ -19,7 +19,8 @@ double sharers_among(const Streams& streams, const Stream& stream, double blocks
 
 // Blocks land on SMs as if at random. With g sharers on S SMs, a sector is fetched by S (1 - (1 - 1/S)^g) of
 // them.
-double l1_miss_share(const Streams& streams, const Stream& stream, const Placement& placement) {
+void share_l1(const Streams& streams, const Stream& stream, const Placement& placement,
+              StreamTraffic& traffic) {
   const double elsewhere = 1 - 1 / placement.sms;
   const double block_bytes = std::max(1.0, streams.total_line_bytes(1));
   const double together = sharers_among(streams, stream, placement.wave_blocks);
@@ -33,9 +34,11 @@ double l1_miss_share(const Streams& streams, const Stream& stream, const Placeme
   // Later blocks also find what finished blocks left.
   const double remembered =
       std::min(placement.l1_bytes / block_bytes * placement.sms, placement.blocks) - placement.wave_blocks;
-  if (remembered < 1) return first_wave;
-  const double later = first_wave * std::pow(elsewhere, sharers_among(streams, stream, remembered) - 1);
-  return std::lerp(later, first_wave, placement.wave_blocks / placement.blocks);
+  const double later =
+      remembered < 1 ? 1 : std::pow(elsewhere, sharers_among(streams, stream, remembered) - 1);
+  const double not_left = std::lerp(later, 1.0, placement.wave_blocks / placement.blocks);
+  traffic.l1_miss_share = first_wave * not_left;
+  traffic.l1_wait_share = stream.random ? traffic.l1_miss_share : not_left;
 }
 
 // Working-set theory: with a memory of n blocks, each further block misses the slope of the footprint at n.
@@ -77,7 +80,8 @@ std::vector<StreamTraffic> find_traffic(const Streams& streams, const Placement&
   for (const Stream& stream : streams.streams) {
     const auto per_block = [&](double Extent::*field) {
       const double own = stream.growth.front().*field;
-      if (gpu.device.l2_bytes == 0) return own;
+      if (gpu.device.l2_bytes == 0)
+        return 0.0;  // every transaction goes to DRAM, and is counted with its request
       const double by_distance = dram_bytes(streams, stream, field, placement, gpu, cache) / placement.blocks;
       return stream.random
                  ? std::max(
@@ -86,7 +90,7 @@ std::vector<StreamTraffic> find_traffic(const Streams& streams, const Placement&
                  : by_distance;
     };
     StreamTraffic& traffic = all.emplace_back();
-    traffic.l1_miss_share = placement.l1_bytes > 0 ? l1_miss_share(streams, stream, placement) : 1;
+    if (placement.l1_bytes > 0) share_l1(streams, stream, placement, traffic);
     traffic.sharers = sharers_among(streams, stream, placement.wave_blocks);
     traffic.dram_read_bytes = per_block(&Extent::read_bytes);
     traffic.dram_write_bytes = per_block(&Extent::written_bytes);
@@ -106,7 +110,7 @@ CacheRoom room_for_one_block(const Streams& streams, const Placement& placement,
   const double l2_lines = static_cast<double>(gpu.device.l2_bytes) / line_bytes / crowd;
   return {placement.l1_bytes / line_bytes / std::min(placement.blocks_per_sm, crowd),
           l2_lines * gpu.timing.l2.all_hit_share, l2_lines * gpu.timing.l2.all_miss_share,
-          gpu.coalescing.l1_caches_loads && placement.l1_bytes > 0};
+          gpu.coalescing.l1_caches_loads && placement.l1_bytes > 0, fetches_whole_lines(gpu)};
 }
 
 }  // namespace warpwise

@@ -17,9 +17,15 @@ struct Placement {
   double l1_bytes = 0;
 };
 
+inline bool fetches_whole_lines(const Gpu& gpu) {
+  return gpu.coalescing.rule == CoalescingRule::Lines && gpu.coalescing.l1_caches_loads;
+}
+
 struct StreamTraffic {
   double l1_miss_share = 1;  // of a block's own misses, those that no other block on its SM fetched
-  double sharers = 1;        // blocks of one wave that read each sector
+  double l1_wait_share =
+      1;               // and those that no earlier block left: a fetch under way has to be waited for too
+  double sharers = 1;  // blocks of one wave that read each sector
   // A block's mean share of what moves, before what it evicts itself.
   double dram_read_bytes = 0, dram_write_bytes = 0;
 };

@@ -9,7 +9,8 @@ namespace {
 constexpr double tolerance = 0.002;
 constexpr int most_steps = 8;
 constexpr double fullest = 0.999;
-constexpr double regularity = 2;
+
+// Loaded latencies spread by about half of their wait, until the queue is so long that it evens them out.
 constexpr double spread_per_queue_cycle = 0.5;
 
 double blocks_using(std::size_t resource, const Crowd& crowd) {
@@ -27,19 +28,24 @@ Load load_at(const LaunchFacts& facts, const BlockMix& mix, const Crowd& crowd, 
   for (std::size_t resource = 0; resource < resource_count; ++resource)
     utilisation[resource] = blocks_using(resource, crowd) * mix.demands[resource] / cycles;
   Load load;
-  load.slowdown.fill(1);
+  std::fill_n(load.slowdown.begin(), sm_resources, 1);
+  load.dram_cycles = mix.demands[Resource::Dram];
   for (std::size_t resource = 0; resource < sm_resources; ++resource) {
     if (mix.demands[resource] <= 0) continue;
-    // A block gets what the others leave. With random arrivals that is 1 - u; blocks that run the same code
-    // fall into step around one another and collide less, which the exponent expresses.
+    // A block gets what the others leave of the resource (Schweitzer's mean-value approximation).
     const double others = std::max(0.0, 1 - mix.busiest[resource] / (crowd.on_sm * mix.demands[resource]));
-    load.slowdown[resource] = 1 / (1 - others * std::pow(std::min(utilisation[resource], 1.0), regularity));
+    load.slowdown[resource] = 1 / (1 - others * std::min(utilisation[resource], 1.0));
   }
-  const double dram_queue = queue_cycles(timing.dram.queue_cycles, utilisation[Resource::Dram]);
+  // Reads also wait while the bus is turned round for writes.
+  const double writing = utilisation[Resource::Dram] * mix.dram_write_bytes /
+                         std::max(1.0, mix.dram_read_bytes + mix.dram_write_bytes);
+  const double dram_queue = queue_cycles(timing.dram.queue_cycles, utilisation[Resource::Dram]) +
+                            timing.dram.write_wait_cycles * writing;
   load.l2_extra_cycles = timing.l2.latency_cycles - timing.l1.latency_cycles +
                          queue_cycles(timing.l2.queue_cycles, utilisation[Resource::L2]);
   load.dram_extra_cycles = timing.dram.latency_cycles - timing.l2.latency_cycles + dram_queue;
-  load.dram_spread_cycles = timing.dram.latency_spread_cycles + dram_queue * spread_per_queue_cycle;
+  load.dram_spread_cycles = timing.dram.latency_spread_cycles +
+                            std::min(dram_queue, timing.dram.latency_cycles / 2) * spread_per_queue_cycle;
   return load;
 }
 
@@ -49,6 +55,7 @@ Wave wave_under(const LaunchFacts& facts, const BlockMix& mix, const Load& load)
     const BlockPath path = trace_block_path(facts, each.cost, load);
     wave.path.cycles += each.share * path.cycles;
     wave.path.warp_cycles += each.share * path.warp_cycles;
+    wave.path.phases = path.phases;
     wave.path.idle_cycles = path.idle_cycles;
   }
   wave.cycles += wave.path.cycles;
@@ -65,6 +72,16 @@ double turnaround_cycles(const LaunchFacts& facts) {
 
 Wave solve_alone(const LaunchFacts& facts, const BlockMix& mix) {
   return wave_under(facts, mix, load_at(facts, mix, {}, HUGE_VAL));
+}
+
+Wave solve_in_step(const LaunchFacts& facts, const BlockMix& mix, const Crowd& crowd) {
+  Load load = load_at(facts, mix, crowd, HUGE_VAL);
+  for (std::size_t resource = 0; resource < resource_count; ++resource) {
+    if (mix.busiest[resource] > 0)
+      load.slowdown[resource] =
+          std::max(1.0, blocks_using(resource, crowd) * mix.demands[resource] / mix.busiest[resource]);
+  }
+  return wave_under(facts, mix, load);
 }
 
 Wave solve_wave(const LaunchFacts& facts, const BlockMix& mix, const Crowd& crowd, const Wave& alone) {

@@ -26,6 +26,9 @@ double turnaround_cycles(const LaunchFacts& facts);
 // The mean block on an otherwise idle GPU.
 Wave solve_alone(const LaunchFacts& facts, const BlockMix& mix);
 
+// Blocks that start together all want the same resource at the same moment.
+Wave solve_in_step(const LaunchFacts& facts, const BlockMix& mix, const Crowd& crowd);
+
 Wave solve_wave(const LaunchFacts& facts, const BlockMix& mix, const Crowd& crowd, const Wave& alone);
 
 }  // namespace warpwise

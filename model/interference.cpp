@@ -1,0 +1,36 @@
+#include "model/interference.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <initializer_list>
+
+namespace warpwise {
+namespace {
+
+// The shape of the solver, the same for every GPU: two equally busy parts cost a tenth more than one.
+constexpr double exponent = 4, weight = 0.5;
+
+double combined(double at_least, std::initializer_list<double> parts) {
+  const double busiest = std::max(parts);
+  double others = -std::pow(busiest, exponent);
+  for (const double part : parts) others += std::pow(part, exponent);
+  return std::pow(std::pow(std::max(at_least, busiest), exponent) + weight * others, 1 / exponent);
+}
+
+}  // namespace
+
+double scheduler_cycles(const Demands& busy) {
+  using enum Resource;
+  // A stream of one kind of instruction fills its pipe and the issue slot together, at no loss.
+  const double issue =
+      std::max({busy[Issue], busy[EvenRegisters], busy[OddRegisters], busy[Fp32], busy[Fp16]});
+  return combined(0, {issue, busy[IntMul], busy[Alu], busy[Fp64], busy[Sfu], busy[Tensor]});
+}
+
+double with_interference(double cycles, const Demands& busy, double dispatch_cycles) {
+  using enum Resource;
+  return combined(cycles, {scheduler_cycles(busy), std::max({busy[DataPort], busy[Constant]}),
+                           std::max({busy[L2], busy[Fill], busy[StoreOut]}), busy[Dram], dispatch_cycles});
+}
+
+}  // namespace warpwise

@@ -1,0 +1,18 @@
+// What resources that are busy at the same time cost each other.
+//
+// The queueing network gives every resource an endless queue. Real ones are short and in order, so a request
+// that waits for one resource holds up requests for the others. A p-norm has the right limits for that:
+// nothing is lost beside an idle resource, and most when two are equally busy.
+#pragma once
+
+#include "model/resources.hpp"
+
+namespace warpwise {
+
+// The cycles that one scheduler needs, given how long each of its resources is busy.
+double scheduler_cycles(const Demands& busy);
+
+// `cycles`, lengthened by every part of the machine but the busiest. Dispatch is one of the parts.
+double with_interference(double cycles, const Demands& busy, double dispatch_cycles);
+
+}  // namespace warpwise

@@ -37,15 +37,17 @@ struct PipeTiming {
 };
 
 struct CoreTiming {
-  double taken_branch_cycles = 0;      // from a taken branch's issue to its target's
-  double barrier_cycles = 0;           // from the last arrival to the first instruction after a block barrier
-  double barrier_warp_cycles = 0;      // the SM's barrier unit, per arriving warp
-  double mbarrier_cycles = 0;          // from a phase's completion to the waiter's next instruction
-  double cluster_barrier_cycles = 0;   // without the fence that a releasing arrival adds
-  double fence_cycles = 0;             // a device-wide fence with nothing outstanding
-  double wide_multiply_cycles = 0;     // interval of an integer multiply that yields the upper 32 bits
-  double instruction_cache_bytes = 0;  // a loop larger than this is fetched at the rate below
-  double instruction_miss_cycles = 0;  // per instruction and SM
+  double taken_branch_cycles = 0;     // from a taken branch's issue to its target's
+  double barrier_cycles = 0;          // from the last arrival to the first instruction after a block barrier
+  double barrier_warp_cycles = 0;     // the SM's barrier unit, per arriving warp
+  double mbarrier_cycles = 0;         // from a phase's completion to the waiter's next instruction
+  double cluster_barrier_cycles = 0;  // without the fence that a releasing arrival adds
+  double fence_cycles = 0;            // a device-wide fence with nothing outstanding
+  double forward_branch_cycles =
+      0;  // what a taken branch costs more when it goes forward, past what was fetched
+  double wide_multiply_cycles = 0;      // interval of an integer multiply that yields the upper 32 bits
+  double instruction_cache_bytes = 0;   // a loop larger than this is fetched at the rate below
+  double instruction_miss_cycles = 0;   // per instruction and SM
   double register_conflict_cycles = 0;  // added to an instruction for each further read of one bank
 };
 
@@ -63,9 +65,11 @@ struct SharedTiming {
   double wavefront_cycles = 0;         // per SM
   double conflict_latency_cycles = 0;  // added to the latency by each further wavefront
   double shuffle_latency_cycles = 0;
-  double shuffle_cycles = 0;         // per SM and warp instruction
-  double atomic_cycles = 0;          // per SM and serialised pass of a native atomic
-  double remote_latency_cycles = 0;  // another block of the cluster
+  double shuffle_cycles = 0;          // per SM and warp instruction
+  double atomic_cycles = 0;           // per SM and serialised pass of a native atomic
+  double remote_latency_cycles = 0;   // another block of the cluster
+  double remote_bytes_per_cycle = 0;  // per SM, of lanes in a row
+  double remote_request_cycles = 0;   // per SM and lane of a scattered access to it
 };
 
 struct L1Timing {
@@ -77,6 +81,9 @@ struct L1Timing {
   double constant_latency_cycles = 0;
   double constant_address_cycles = 0;  // per SM and distinct address of an indexed constant load
   double bulk_latency_cycles = 0;      // what a bulk copy adds to the latency of its data
+  double uniform_constant_bytes = 0;   // what a scheduler's cache of uniform constant loads holds
+  double uniform_constant_miss_cycles =
+      0;  // per scheduler and 64 B line, for a loop that reads more than that
 };
 
 struct L2Timing {
@@ -114,6 +121,7 @@ struct DramTiming {
   double scattered_write_share = 0;  // whole granules written at random; one sector takes as long
   double partial_write_share = 0;    // parts of sectors written at random, each counted as a granule
   double granule_bytes = 0;          // fetched for a missing sector
+  double write_wait_cycles = 0;      // added to a read's latency, times the share of time spent writing
 };
 
 struct LaunchTiming {

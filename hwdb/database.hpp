@@ -10,6 +10,7 @@
 namespace warpwise {
 
 // `name` is a GPU ("h100-sxm", "NVIDIA H100 80GB HBM3"), an architecture ("sm_90a", "9.0") or a TOML file.
+// Modes may follow it, as in "gfx1100:wave64:cu".
 // Each of `overrides` is applied as by apply_override(). An unknown or ambiguous name is an InputError.
 Gpu load_gpu(std::string_view name, const std::vector<std::string>& overrides = {});
 

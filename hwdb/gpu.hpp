@@ -66,6 +66,19 @@ struct RegisterFile {
   std::uint32_t partitions = 0;         // a warp's registers lie in one of them
   std::uint32_t launch_partitions = 0;  // a block must also fit a file of this many parts; 0: no such check
   bool allocated_per_block = false;     // 1.x; otherwise per warp
+  bool rounds_to_power_of_two = false;  // a thread's count does
+};
+
+// What AMD's GPUs add. Registers are counted a lane.
+struct WaveRules {
+  std::uint32_t accumulators_per_thread = 0;  // AGPRs
+  std::uint32_t accumulator_alignment =
+      0;  // they follow the VGPRs at a multiple of this; 0: in a file of their own
+  std::uint32_t scalars_per_wave = 0;            // SGPRs, with the implicit ones
+  std::vector<std::uint32_t> scalar_steps;       // ascending: up to this many SGPRs,
+  std::vector<std::uint32_t> scalar_step_waves;  // a SIMD holds this many waves
+  bool lone_wave_needs_no_barrier = false;
+  bool has_modes = false;  // RDNA: waves of 64, and a workgroup confined to one CU, can be chosen
 };
 
 struct SharedMemory {
@@ -77,6 +90,7 @@ struct SharedMemory {
   std::vector<std::uint32_t> carveout_steps_bytes;  // ascending; empty if the size is fixed
   bool carveout_by_percent = false;                 // otherwise a cache preference picks the step
   bool holds_arguments = false;                     // 1.x passes kernel arguments here
+  bool in_cache = false;  // Mali: it is ordinary cached memory, with no banks and no limit on blocks
 };
 
 struct L1Cache {
@@ -122,6 +136,7 @@ struct Gpu {
   Device device;
   LaunchLimits limits;
   RegisterFile registers;
+  WaveRules waves;
   SharedMemory shared;
   L1Cache l1;
   ClusterLimits clusters;

@@ -32,6 +32,8 @@ struct BlockResources {
   std::optional<int> carveout_percent;  // 0 to 100; goes before the cache preference
   CachePreference cache_preference = CachePreference::None;
   PartitionedCaching partitioned_caching = PartitionedCaching::Off;
+  std::uint32_t accumulator_registers = 0;  // AMD's AGPRs, unless registers_per_thread counts them already
+  std::uint32_t scalar_registers = 0;       // AMD's SGPRs, with the implicit ones
 };
 
 enum class Limiter : std::uint8_t { Warps, Blocks, Registers, SharedMemory, Barriers, VirtualResources };
@@ -50,6 +52,7 @@ struct Occupancy {
   std::uint32_t shared_capacity_bytes = 0;   // the most that the SM offers under the kernel's preference
   // What is taken from L1. With no preference, the smallest step that holds the resident blocks.
   std::uint32_t carveout_bytes = 0;
+  std::optional<std::uint32_t> waves_per_simd;  // on AMD, as its compiler counts
 
   std::uint32_t limit(Limiter limiter) const { return block_limits[static_cast<std::size_t>(limiter)]; }
   bool limited_by(Limiter limiter) const { return limit(limiter) == blocks_per_sm; }

@@ -19,7 +19,8 @@ inline constexpr int max_call_depth = 64;     // device functions
 
 inline constexpr std::uint64_t max_registers_declared = 1'000'000;    // virtual registers of one function
 inline constexpr std::uint64_t max_program_instructions = 4'000'000;  // of one kernel, calls inlined
-inline constexpr std::uint64_t max_live_ranges = 50'000'000;  // live registers, summed over basic blocks
+inline constexpr std::uint64_t max_live_ranges = 50'000'000;       // live registers, summed over basic blocks
+inline constexpr std::uint64_t max_sketch_instructions = 200'000;  // of one sketch, once unrolled
 inline constexpr std::uint64_t max_executed_instructions =
     16'000'000;  // warp instructions of one block, not counting skipped iterations
 inline constexpr std::uint64_t max_grid_blocks = 1ULL << 48;  // besides each GPU's own limit

@@ -8,6 +8,7 @@
 
 #include "api/job.hpp"
 #include "api/validation_cases.hpp"
+#include "engine/simulate.hpp"
 #include "formats/resources/names.hpp"
 #include "formats/toolkit_cache.hpp"
 #include "hwdb/database.hpp"
@@ -49,8 +50,8 @@ std::vector<Gpu> measured_gpus(const ValidateRequest& request, const std::vector
 // Replays launches of one kernel, which it loads once for each architecture.
 class Replayer {
  public:
-  Replayer(std::optional<Level> level, const std::string& inputs_folder)
-      : level_(level), inputs_folder_(inputs_folder) {}
+  Replayer(std::optional<Level> level, bool engine, const std::string& inputs_folder)
+      : level_(level), engine_(engine), inputs_folder_(inputs_folder) {}
 
   std::vector<ValidatedLaunch> replay(const ValidationCase& measured, const std::vector<Gpu>& gpus) {
     std::vector<ValidatedLaunch> launches;
@@ -63,6 +64,7 @@ class Replayer {
         launch.measured_counters = measured.counters;
       try {
         predict_case(measured, gpu, launch);
+        if (engine_) simulate_case(gpu, launch);
       } catch (const InputError& error) {
         launch.refusal = error.what();
       }
@@ -103,7 +105,21 @@ class Replayer {
     }
   }
 
+  void simulate_case(const Gpu& gpu, ValidatedLaunch& launch) const {
+    const auto start = std::chrono::steady_clock::now();
+    try {
+      const Simulation simulation = simulate(workload_, gpu);
+      if (!simulation.launchable) throw InputError("a block does not fit an SM");
+      launch.engine_us = simulation.time_us;
+    } catch (const InputError& error) {
+      launch.engine_refusal = error.what();
+    }
+    launch.engine_elapsed_ms =
+        std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+  }
+
   std::optional<Level> level_;
+  bool engine_;
   const std::string& inputs_folder_;
   std::map<std::string, Kernel> kernels_;
   Workload workload_;
@@ -139,7 +155,7 @@ Validation validate(const ValidateRequest& request) {
   std::atomic<std::size_t> next_group = 0;
   const auto work = [&] {
     for (std::size_t group = next_group++; group < groups.size(); group = next_group++) {
-      Replayer replayer(request.level, inputs_folder);
+      Replayer replayer(request.level, request.engine, inputs_folder);
       for (const std::size_t i : groups[group]) by_case[i] = replayer.replay(cases[i], gpus);
     }
   };

@@ -22,6 +22,7 @@ struct ValidateRequest {
   std::vector<std::string> overrides;  // applied to those
   std::optional<Level> level;
   unsigned threads = 2;
+  bool engine = false;  // also run the cycle-level engine
 };
 
 // One launch on one GPU.
@@ -34,7 +35,12 @@ struct ValidatedLaunch {
   std::map<std::string, double> measured_counters;
   double elapsed_ms = 0;  // to run the sample and the model
 
+  std::optional<double> engine_us;
+  std::string engine_refusal;
+  double engine_elapsed_ms = 0;
+
   // Predicted over measured, less one.
+  std::optional<double> engine_error() const;
   std::optional<double> time_error() const;
   std::optional<double> counter_error(const std::string& name) const;
 };
@@ -54,6 +60,8 @@ struct ValidationSummary {
   std::size_t launches = 0, refused = 0;
   double sass_share = 0;
   ErrorStatistics time;
+  ErrorStatistics engine_time;
+  std::size_t engine_refused = 0;
   ErrorStatistics sectors;  // the worse of global loads and stores
   std::map<std::string, ErrorStatistics> counters;
   std::size_t families = 0;

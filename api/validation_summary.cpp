@@ -81,10 +81,13 @@ ValidationSummary summary_of(const LaunchSet& launches, const std::string& kerne
   for (const ValidatedLaunch* launch : launches) {
     summary.refused += launch->refusal.empty() ? 0 : 1;
     summary.sass_share += launch->level == Level::Sass ? 1 : 0;
+    summary.engine_refused += launch->engine_refusal.empty() ? 0 : 1;
     if (launch->time_error()) timed.push_back(launch);
   }
   summary.sass_share /= static_cast<double>(launches.size());
   summary.time = statistics_of(timed, [](const ValidatedLaunch& launch) { return launch.time_error(); });
+  summary.engine_time =
+      statistics_of(timed, [](const ValidatedLaunch& launch) { return launch.engine_error(); });
   summary.sectors = statistics_of(launches, worse_sector_error);
   for (const CounterField& field : counter_fields) {
     const std::string name(field.name);
@@ -102,6 +105,11 @@ ValidationSummary summary_of(const LaunchSet& launches, const std::string& kerne
 std::optional<double> ValidatedLaunch::time_error() const {
   if (!refusal.empty() || !measured_us || *measured_us <= 0) return std::nullopt;
   return prediction.time_us / *measured_us - 1;
+}
+
+std::optional<double> ValidatedLaunch::engine_error() const {
+  if (!engine_us || !measured_us || *measured_us <= 0) return std::nullopt;
+  return *engine_us / *measured_us - 1;
 }
 
 // Empty where both are zero. Counts far below their own noise, such as the few bytes that any launch

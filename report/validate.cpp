@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "api/counter_fields.hpp"
@@ -25,10 +26,19 @@ ErrorStatistics counter_statistics(const ValidationSummary& summary, const std::
   return summary.counters.contains(name) ? summary.counters.at(name) : ErrorStatistics{};
 }
 
+bool has_engine(const Validation& validation) {
+  return std::ranges::any_of(validation.launches, [](const ValidatedLaunch& launch) {
+    return launch.engine_us || !launch.engine_refusal.empty();
+  });
+}
+
 std::string kernels_table(const Validation& validation) {
   ValidationRows rows = {{"kernel", "launches"}};
-  for (const ValidationSummary& gpu : validation.overall)
+  const bool engine = has_engine(validation);
+  for (const ValidationSummary& gpu : validation.overall) {
     rows[0].insert(rows[0].end(), {gpu.gpu + " time", "bias"});
+    if (engine) rows[0].emplace_back("engine");
+  }
   rows[0].insert(rows[0].end(), {"instructions", "sectors", "L2 reads", "DRAM reads"});
   const std::size_t gpus = validation.overall.size();
   for (std::size_t first = 0; first + gpus <= validation.kernels.size(); first += gpus) {
@@ -39,6 +49,7 @@ std::string kernels_table(const Validation& validation) {
       const ValidationSummary& summary = validation.kernels[i];
       row.push_back(error_share(summary.time.mean, summary.time.count));
       row.push_back(summary.time.count > 0 ? signed_error(summary.time.bias) : "-");
+      if (engine) row.push_back(error_share(summary.engine_time.mean, summary.engine_time.count));
       if (!summary.counters.empty()) counted = &summary;
     }
     for (const ErrorStatistics& errors :
@@ -80,6 +91,17 @@ std::string overall_table(const Validation& validation) {
                        error_share(instructions.within_2_percent, instructions.count),
                        error_share(summary.sectors.within_2_percent, summary.sectors.count)});
   }
+  if (has_engine(validation)) {
+    columns[0].insert(columns[0].end(),
+                      {"engine: refused", "engine: time error, mean", "  median", "  90th percentile"});
+    for (std::size_t i = 0; i < validation.overall.size(); ++i) {
+      const ErrorStatistics& time = validation.overall[i].engine_time;
+      columns[i + 1].insert(
+          columns[i + 1].end(),
+          {std::to_string(validation.overall[i].engine_refused), error_share(time.mean, time.count),
+           error_share(time.median, time.count), error_share(time.percentile_90, time.count)});
+    }
+  }
   ValidationRows rows(columns[0].size());
   for (const std::vector<std::string>& column : columns) {
     for (std::size_t i = 0; i < column.size(); ++i) rows[i].push_back(column[i]);
@@ -111,6 +133,10 @@ Json summary_json(const ValidationSummary& summary) {
                {"median_range_ratio", summary.median_range_ratio},
                {"sector_error", statistics_json(summary.sectors)},
                {"counter_errors", Json::object()}});
+  if (summary.engine_time.count + summary.engine_refused > 0) {
+    json["engine"] = {{"refused", summary.engine_refused},
+                      {"time_error", statistics_json(summary.engine_time)}};
+  }
   for (const auto& [name, errors] : summary.counters) json["counter_errors"][name] = statistics_json(errors);
   return json;
 }
@@ -132,6 +158,12 @@ Json validated_launch_json(const ValidatedLaunch& launch) {
   json["measured_counters"] = launch.measured_counters;
   json["assumptions"] = launch.prediction.assumptions;
   json["elapsed_ms"] = launch.elapsed_ms;
+  if (!launch.engine_refusal.empty()) json["engine"] = {{"refusal", launch.engine_refusal}};
+  if (launch.engine_us) {
+    json["engine"] = {{"time_us", *launch.engine_us},
+                      {"time_error", or_null(launch.engine_error())},
+                      {"elapsed_ms", launch.engine_elapsed_ms}};
+  }
   return json;
 }
 
@@ -140,6 +172,8 @@ Json validated_launch_json(const ValidatedLaunch& launch) {
 std::string validated_launches_text(const Validation& validation) {
   ValidationRows rows = {{"launch", "gpu", "level", "predicted", "measured", "error", "bottleneck", "instr.",
                           "loads", "stores", "L2 reads", "DRAM reads"}};
+  const bool engine = has_engine(validation);
+  if (engine) rows[0].insert(rows[0].end(), {"engine", "error"});
   for (const ValidatedLaunch& launch : validation.launches) {
     if (!launch.refusal.empty()) continue;
     rows.push_back({launch.id, launch.gpu, std::string(to_string(launch.level)),
@@ -150,8 +184,11 @@ std::string validated_launches_text(const Validation& validation) {
                              "l2_read_sectors", "dram_read_bytes"}) {
       rows.back().push_back(signed_error(launch.counter_error(name)));
     }
+    if (engine)
+      rows.back().insert(rows.back().end(), {launch.engine_us ? format_time(*launch.engine_us) : "-",
+                                             signed_error(launch.engine_error())});
   }
-  return text_table(rows, "lllrrrlrrrrr", "") + "\n";
+  return text_table(rows, "lllrrrlrrrrrrr", "") + "\n";
 }
 
 std::string to_text(const Validation& validation) {
@@ -160,6 +197,9 @@ std::string to_text(const Validation& validation) {
   for (const ValidatedLaunch& launch : validation.launches) {
     if (!launch.refusal.empty())
       refusals += paragraph(fmt::format("{} on {}: {}", launch.id, launch.gpu, launch.refusal), "  - ");
+    if (!launch.engine_refusal.empty())
+      refusals += paragraph(
+          fmt::format("{} on {}, by the engine: {}", launch.id, launch.gpu, launch.engine_refusal), "  - ");
   }
   return text + (refusals.empty() ? "" : "\nRefused\n" + refusals) + overall_table(validation);
 }

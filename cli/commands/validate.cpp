@@ -35,6 +35,7 @@ int run_validate(const Arguments& arguments) {
   request.overrides = arguments.texts("set");
   request.level = level_from(arguments);
   request.threads = static_cast<unsigned>(arguments.integer("threads", 1, 256).value_or(request.threads));
+  request.engine = arguments.has("engine");
   const Validation validation = validate(request);
   if (arguments.has("cases") && !arguments.has("json")) print(validated_launches_text(validation));
   return print_result(arguments, validation);
@@ -46,7 +47,7 @@ Command validate_command() {
   return {
       .name = "validate",
       .summary = "Compare predictions with the measured launches",
-      .usage = "[FOLDER] [--gpu G] [--batch NAME] [--only PATTERN] [--level ptx|sass] [--cases]",
+      .usage = "[FOLDER] [--gpu G] [--batch NAME] [--only PATTERN] [--level ptx|sass] [--engine] [--cases]",
       .details =
           "FOLDER is the source tree's validation/. Without --gpu, every GPU that was measured is predicted.",
       .most_operands = 1,
@@ -63,6 +64,7 @@ Command validate_command() {
             "the code to predict from (default: the best that the installed tools allow)"},
            {"inputs", "DIR", "where the launches' .npy files are, or are made (default: in the cache)"},
            {"threads", "N", "launches replayed at once (default 2)"},
+           {"engine", "", "set the cycle-level engine beside the model"},
            {"cases", "", "list each launch"}},
           false),
       .run = run_validate};

@@ -54,8 +54,7 @@ TEST_CASE("every issue slot and warp cycle has a reason") {
   CHECK(main_reason(strided_load(Space::Shared, 4, 32, false)) == Stall::MioThrottle);
   CHECK(main_reason(strided_load(Space::Shared, 4, 32, true)) == Stall::ShortScoreboard);
   CHECK(main_reason(strided_load(Space::Global, 4, 32, false)) == Stall::LgThrottle);
-  CHECK(main_reason(walk(true, false, 4, 1, {h100().device.sm_count, 32}, 1U << 30)) ==
-        Stall::LongScoreboard);
+  CHECK(main_reason(walk(true, false, 4, 1, {h100().device.sm_count, 32})) == Stall::LongScoreboard);
 }
 
 TEST_CASE("instructions that are not issued pass on a dependence and cost nothing") {
@@ -156,7 +155,7 @@ TEST_CASE("a sample is within 3% of the full run, says that it is one, and never
   const Shape streaming{20000, 4}, persistent{h100().device.sm_count, 8};
   for (const Workload& workload :
        {neighbours_kernel(2, 1U << 20).workload(h100(), streaming),
-        looped(400, walk(true, true, 4, 1, persistent, 1U << 30)).workload(h100(), persistent)}) {
+        looped(400, walk(true, true, 4, 1, persistent)).workload(h100(), persistent)}) {
     const Simulation sampled = simulate(workload, h100()), full = simulate(workload, h100(), {.full = true});
     CHECK(sampled.time_us == Approx(full.time_us).epsilon(0.03));
     CHECK(full.sampling.complete());

@@ -141,16 +141,14 @@ inline Body strided_load(Space space, std::uint32_t bytes, std::uint64_t stride,
   };
 }
 
-// The whole grid walks through `footprint` bytes with `in_flight` accesses a warp, past L1.
-inline Body walk(bool reads, bool writes, std::uint32_t bytes, std::uint32_t in_flight, Shape shape,
-                 std::uint64_t footprint) {
+// The whole grid walks on through memory with `in_flight` accesses a warp, past L1.
+inline Body walk(bool reads, bool writes, std::uint32_t bytes, std::uint32_t in_flight, Shape shape) {
   return [=](Builder& builder, Operand step) {
     const std::uint64_t span = std::uint64_t{bytes} * warp_lanes;
     const Operand warp = builder.value(Opcode::Div, builder.global_thread(), Builder::number(warp_lanes));
     const Operand start = builder.scaled(
         builder.scaled(step, std::uint64_t{shape.blocks} * shape.warps, warp), span * in_flight);
-    const Operand at = builder.scaled(builder.special(SpecialValue::Lane), bytes,
-                                      builder.value(Opcode::And, start, Builder::number(footprint - 1)));
+    const Operand at = builder.scaled(builder.special(SpecialValue::Lane), bytes, start);
     Registers loaded;
     for (std::uint32_t i = 0; reads && i < in_flight; ++i) {
       loaded.push_back(i + 1);

@@ -59,7 +59,7 @@ TEST_CASE("bandwidth is bytes in flight over latency, up to the peak") {
                {"dram.queue_cycles=0", "dram.latency_spread_cycles=0", "dram.latency_cycles=1000"});
   const auto bytes_per_cycle = [&](std::uint32_t warps, std::uint32_t in_flight) {
     const Shape shape{gpu.device.sm_count, warps};
-    const Body body = walk(true, false, 16, in_flight, shape, std::uint64_t{1} << 36);
+    const Body body = walk(true, false, 16, in_flight, shape);
     return 512.0 * in_flight * warps * shape.blocks /
            iteration_cycles(gpu, shape, body, 200, {.cache = CacheState::Cold});
   };
@@ -75,7 +75,7 @@ TEST_CASE("miss slots bound the bytes in flight") {
                                         "dram.latency_cycles=1000"});
   const Shape shape{1, 16};
   const double cycles =
-      iteration_cycles(gpu, shape, walk(true, false, 4, 4, shape, 1U << 30), 20, {.cache = CacheState::Cold});
+      iteration_cycles(gpu, shape, walk(true, false, 4, 4, shape), 20, {.cache = CacheState::Cold});
   CHECK(cycles == Approx(16.0 * 4 / 8 * 1000).epsilon(0.02));
 }
 

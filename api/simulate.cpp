@@ -1,0 +1,35 @@
+#include "api/simulate.hpp"
+
+#include <algorithm>
+
+#include "engine/simulate.hpp"
+
+namespace warpwise {
+
+SimulateResult simulate(const Job& job, const Gpu& gpu, SimulationOptions options) {
+  options.cache = job.cache;
+  return simulate(std::vector{prepare_launch(job, gpu)}, gpu, options);
+}
+
+SimulateResult simulate(std::vector<PreparedLaunch> launches, const Gpu& gpu,
+                        const SimulationOptions& options) {
+  SimulateResult result{
+      gpu, std::move(launches), options.cache, {.launchable = false, .scheduler = options.scheduler}};
+  if (std::ranges::all_of(result.launches, &PreparedLaunch::can_launch)) {
+    std::vector<Workload> workloads;
+    for (const PreparedLaunch& launch : result.launches) workloads.push_back(make_workload(launch, gpu));
+    result.simulation = simulate(workloads, gpu, options);
+  }
+  std::vector<std::string> assumptions;
+  const auto add = [&assumptions](const std::vector<std::string>& more) {
+    for (const std::string& text : more) {
+      if (std::ranges::find(assumptions, text) == assumptions.end()) assumptions.push_back(text);
+    }
+  };
+  for (const PreparedLaunch& launch : result.launches) add(launch.assumptions);
+  add(result.simulation.assumptions);
+  result.simulation.assumptions = std::move(assumptions);
+  return result;
+}
+
+}  // namespace warpwise

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+#include "api/simulate.hpp"
+#include "report/json.hpp"
+
+namespace warpwise {
+
+std::string to_text(const SimulateResult& result);
+void to_json(Json& json, const SimulateResult& result);
+
+// The timeline in Chrome's trace event format, which Perfetto opens: a process for each SM, a thread for each
+// warp.
+std::string perfetto_trace(const SimulateResult& result);
+
+}  // namespace warpwise

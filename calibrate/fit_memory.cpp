@@ -75,6 +75,20 @@ void fit_queue(Fitter& f, const std::string& level) {
         {unknown_as(level + ".queue_cycles", 1)});
 }
 
+// The same rule for equal reads and writes. By Little's law a step takes the bytes that it moves over the
+// rate.
+void fit_copy_queue(Fitter& f) {
+  constexpr double bytes_per_warp_step = 2 * 128;
+  const double peak_gbs = f.constant("dram.copy_share") * f.bandwidth_gbs();
+  const auto equation = [&](const MeasuredPoint& p) {
+    const double bytes = bytes_per_warp_step * p.number("warps_per_sm") * f.device().sm_count,
+                 u = p.value / peak_gbs;
+    return Equation{{1, u / (1 - u)}, u < 0.75 ? bytes / p.value * f.cycles_per_ns() : NAN};
+  };
+  f.fit("flight level=dram mode=copy bytes=4 in_flight=1", 2, equation,
+        {unknown_as("dram.copy_queue_cycles", 1)});
+}
+
 void fit_latencies(Fitter& f) {
   f.measure("l2.latency_cycles", "memory.latency level=l2_again");
   f.measure("dram.latency_cycles", "memory.latency level=dram");
@@ -82,6 +96,7 @@ void fit_latencies(Fitter& f) {
             "loaded.latency level=dram lines=1 load_warps<=2 statistic=deviation");
   fit_queue(f, "l2");
   fit_queue(f, "dram");
+  fit_copy_queue(f);
   const double near = f.constant("l2.latency_cycles");
   // An atomic goes to its line's home, which in a split L2 is the far half every other time.
   f.fit("atomic.latency lanes=1", 1,

@@ -183,7 +183,7 @@ class Graph {
   Graph(const Graph&) = delete;
   ~Graph() { cudaGraphExecDestroy(ready_); }
 
-  void replay() const { check(cudaGraphLaunch(ready_, timer().stream)); }
+  void replay(cudaStream_t stream = timer().stream) const { check(cudaGraphLaunch(ready_, stream)); }
 
  private:
   cudaGraphExec_t ready_{};

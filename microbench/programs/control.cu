@@ -52,6 +52,45 @@ static void branches() {
   }
 }
 
+constexpr int skips = 4;
+
+// A step, then a branch over `Skipped` more unless its bit of `entered` is set. With `PerLane` the compiler
+// cannot tell that the lanes agree, and brackets each branch with a convergence barrier.
+template <int Skipped, bool PerLane>
+__global__ void skip_ahead(int rounds, u32 entered, u32 zero) {
+  float x = random_fraction(threadIdx.x);
+  if (PerLane) entered += threadIdx.x & zero;
+  const Stopwatch watch;
+#pragma unroll 1
+  for (int round = 0; round < rounds; ++round) {
+#pragma unroll
+    for (int skip = 0; skip < skips; ++skip) {
+      dependent_step(x);
+      if ((entered >> skip & 1) == 0) continue;
+#pragma unroll
+      for (int i = 0; i < Skipped; ++i) dependent_step(x);
+    }
+  }
+  watch.stop(__float_as_uint(x));
+}
+
+template <int Skipped, bool PerLane>
+void add_skips(Series& series) {
+  for (const int warps : {1, 32}) {
+    for (const int taken : {0, 2, skips}) {
+      const auto launch = [=](int n) { skip_ahead<Skipped, PerLane><<<1, 32 * warps>>>(n, ~0u << taken, 0); };
+      series.add({PerLane ? "lane" : "warp", Skipped, taken, warps}, cycles_per_round(256, launch));
+    }
+  }
+}
+
+template <int... Skipped>
+void forward_branches() {
+  Series series("branch.forward", "cycles", {"condition", "skipped", "taken", "warps"});
+  (add_skips<Skipped, false>(series), ...);
+  (add_skips<Skipped, true>(series), ...);
+}
+
 enum class Wait { Block, Mbarrier, Cluster, ClusterRelaxed, BlockFence, DeviceFence, StoreThenFence };
 
 template <Wait Kind>
@@ -142,6 +181,9 @@ static void hopper_barriers() {
 }
 
 int main() {
-  return run_benchmarks(
-      {{"branch", branches}, {"barrier", barriers}, {"fence", fences}, {"barrier.cluster", hopper_barriers}});
+  return run_benchmarks({{"branch", branches},
+                         {"branch.forward", forward_branches<16, 24, 32, 64, 128>},
+                         {"barrier", barriers},
+                         {"fence", fences},
+                         {"barrier.cluster", hopper_barriers}});
 }

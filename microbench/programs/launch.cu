@@ -22,7 +22,23 @@ void add_body(Series& series, const char* body) {
   }
 }
 
+// Once a process has launched graphs in two streams, as most programs have, each launch in a later graph
+// costs more. Kernels are validated in that state.
+static void use_two_streams() {
+  for (int i = 0; i < 2; ++i) {
+    cudaStream_t other{};
+    check(cudaStreamCreateWithFlags(&other, cudaStreamNonBlocking));
+    const Graph graph(
+        200, [](cudaStream_t stream, int) { tiny<0, false><<<1, 32, 0, stream>>>(nullptr, nullptr, 0); });
+    for (int replay = 0; replay < 8; ++replay) graph.replay(other);
+    check(cudaStreamSynchronize(other));
+  }
+}
+
 static void launches() {
+  Series first("launch.one_stream", "us", {"body", "blocks"});
+  add_body<0, true>(first, "store");
+  use_two_streams();
   Series graph("launch.graph", "us", {"body", "blocks"}), stream("launch.stream", "us", {"blocks"});
   add_body<0, false>(graph, "empty");
   add_body<1, false>(graph, "load");

@@ -45,7 +45,6 @@ struct TunePoint {
   std::optional<Dim3> grid, block, cluster;
   std::optional<std::uint64_t> dynamic_shared_bytes;
   std::uint64_t output_bytes = 0;
-  bool from_triton = false;  // its last parameters may be Triton's own scratch pointers
 };
 
 // The points that meet the constraints; those of one build are neighbours. Throws InputError if there is

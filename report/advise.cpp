@@ -13,16 +13,20 @@ namespace {
 
 std::string advice_block(const Advice& advice, std::size_t rank) {
   constexpr std::size_t most_quoted_characters = 90;
-  std::string text = fmt::format("\n{}. {}: {:.2f}x, to {}\n", rank, advice.kind, advice.speedup, format_time(advice.time_us));
+  std::string text = fmt::format("\n{}. {}: {:.2f}x, to {}\n", rank, advice.kind, advice.speedup,
+                                 format_time(advice.time_us));
   if (advice.line != 0) text += fmt::format("   Where  {}:{}\n", escape_terminal(advice.file), advice.line);
-  if (!advice.line_text.empty()) text += fmt::format("          {}\n", escape_terminal(advice.line_text.substr(0, most_quoted_characters)));
+  if (!advice.line_text.empty())
+    text +=
+        fmt::format("          {}\n", escape_terminal(advice.line_text.substr(0, most_quoted_characters)));
   return text + paragraph(advice.evidence, "   Why    ") + paragraph(advice.edit, "   Edit   ");
 }
 
 std::string slight_advice_text(const std::vector<Advice>& slight) {
   std::vector<std::string> items;
   items.reserve(slight.size());
-  for (const Advice& advice : slight) items.push_back(fmt::format("{} ({:.2f}x)", advice.kind, advice.speedup));
+  for (const Advice& advice : slight)
+    items.push_back(fmt::format("{} ({:.2f}x)", advice.kind, advice.speedup));
   return items.empty() ? "" : "\n" + paragraph("Not worth it: " + and_list(items) + ".");
 }
 
@@ -44,14 +48,19 @@ std::string verdict_text(const AdviseResult& result) {
   const Prediction& prediction = baseline.prediction;
   const std::string time = format_time(prediction.time_us);
   if (result.at_limit) {
-    return fmt::format("It takes {} and is at its limit: {} alone needs {:.0f}% of that. Only less work would make it faster.", time, prediction.bottleneck, 100 * result.limit_share);
+    return fmt::format(
+        "It takes {} and is at its limit: {} alone needs {:.0f}% of that. Only less work would make it "
+        "faster.",
+        time, prediction.bottleneck, 100 * result.limit_share);
   }
   return fmt::format("It takes {}, and its largest bound is {}. {}", time, prediction.bottleneck,
-                     result.advice.empty() ? "No change that was priced gains enough." : "Each gain is for that change alone.");
+                     result.advice.empty() ? "No change that was priced gains enough."
+                                           : "Each gain is for that change alone.");
 }
 
 std::string to_text(const AdviseResult& result) {
-  std::string text = launch_heading(result.baseline.prepared, result.baseline.gpu) + paragraph(verdict_text(result));
+  std::string text =
+      launch_heading(result.baseline.prepared, result.baseline.gpu) + paragraph(verdict_text(result));
   for (std::size_t at = 0; at < result.advice.size(); ++at) text += advice_block(result.advice[at], at + 1);
   text += slight_advice_text(result.slight);
   if (!result.notes.empty()) text += "\nNotes\n";

@@ -30,8 +30,9 @@ constexpr std::int64_t offset_in_buffer(std::uint64_t address) {
 }
 
 // Visits each global request of a block, with the sectors that it reaches over all its iterations.
-void for_each_global_request(const Program& program, const BlockTrace& block,
-                             const std::function<void(std::uint32_t instruction, const Event&, const OffsetRange&)>& visit);
+void for_each_global_request(
+    const Program& program, const BlockTrace& block,
+    const std::function<void(std::uint32_t instruction, const Event&, const OffsetRange&)>& visit);
 
 struct LaneRequest {
   std::uint32_t instruction = 0, warp = 0;
@@ -43,7 +44,8 @@ struct LaneRequest {
 };
 
 // The requests of one block at the instructions that `wanted` accepts, warp by warp and in order.
-std::vector<LaneRequest> find_lane_requests(const PreparedLaunch& prepared, const Gpu& gpu, std::uint64_t block,
+std::vector<LaneRequest> find_lane_requests(const PreparedLaunch& prepared, const Gpu& gpu,
+                                            std::uint64_t block,
                                             const std::function<bool(std::size_t)>& wanted);
 
 struct SharedUse {
@@ -51,6 +53,7 @@ struct SharedUse {
 };
 
 // Of a typical block. Empty if copies that the traces do not follow fill its shared memory.
-std::optional<SharedUse> find_shared_use(const PreparedLaunch& prepared, const Workload& workload, const Gpu& gpu);
+std::optional<SharedUse> find_shared_use(const PreparedLaunch& prepared, const Workload& workload,
+                                         const Gpu& gpu);
 
 }  // namespace warpwise

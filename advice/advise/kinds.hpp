@@ -1,4 +1,5 @@
-// One function, and one file of kinds/, for each kind of advice. Each is empty if the kernel gives it no cause.
+// One function, and one file of kinds/, for each kind of advice. Each is empty if the kernel gives it no
+// cause.
 #pragma once
 
 #include "advice/advise/what_if.hpp"

@@ -22,7 +22,8 @@ std::vector<Dim3> candidate_blocks(const Program& program, const Launch& launch)
     for (unsigned axis = 0; axis < 3; ++axis) {
       if (!free[axis] && size_along(block, axis) != size_along(launch.block, axis)) return;
     }
-    if (block.count() > 0 && block != launch.block && std::ranges::count(blocks, block) == 0) blocks.push_back(block);
+    if (block.count() > 0 && block != launch.block && std::ranges::count(blocks, block) == 0)
+      blocks.push_back(block);
   };
   const auto [x, y, z] = launch.block;
   for (const std::uint32_t threads : block_thread_counts) {
@@ -31,7 +32,8 @@ std::vector<Dim3> candidate_blocks(const Program& program, const Launch& launch)
     offer({x, threads / x / z, z});
     if (threads == block_thread_counts.back() || threads == block_thread_counts[4]) continue;
     for (const std::uint32_t width : block_widths) {
-      if (width >= warp_lanes || threads == block_thread_counts.front()) offer({width, threads / width / z, z});
+      if (width >= warp_lanes || threads == block_thread_counts.front())
+        offer({width, threads / width / z, z});
     }
   }
   std::erase_if(blocks, [](const Dim3& block) { return block.count() % warp_lanes != 0; });
@@ -46,11 +48,14 @@ std::uint32_t blocks_to_cover(std::uint64_t threads, std::uint64_t side) {
 std::vector<Dim3> grids_for_block(const Launch& launch, const Dim3& block) {
   Dim3 covering;
   for (unsigned axis = 0; axis < 3; ++axis) {
-    along(covering, axis) = blocks_to_cover(std::uint64_t{size_along(launch.grid, axis)} * size_along(launch.block, axis), size_along(block, axis));
+    along(covering, axis) =
+        blocks_to_cover(std::uint64_t{size_along(launch.grid, axis)} * size_along(launch.block, axis),
+                        size_along(block, axis));
   }
   std::vector<Dim3> grids{covering};
   if (launch.grid.y == 1 && block.y != launch.block.y)
-    grids.push_back({blocks_to_cover(std::uint64_t{launch.grid.x} * launch.block.y, block.y), 1, launch.grid.z});
+    grids.push_back(
+        {blocks_to_cover(std::uint64_t{launch.grid.x} * launch.block.y, block.y), 1, launch.grid.z});
   if (launch.grid != grids.back()) grids.push_back(launch.grid);
   return grids;
 }
@@ -63,14 +68,18 @@ std::vector<std::uint32_t> shared_sizes_for_block(const Launch& launch, const Di
   return {std::min(scaled, launch.dynamic_shared_bytes), std::max(scaled, launch.dynamic_shared_bytes)};
 }
 
-bool is_faster(const Trial& trial, const Trial& other) { return trial.prediction.time_us < other.prediction.time_us; }
+bool is_faster(const Trial& trial, const Trial& other) {
+  return trial.prediction.time_us < other.prediction.time_us;
+}
 
 // The first equivalent launch with this block.
 std::optional<Trial> try_block(const WhatIf& what_if, const Trial& start, const Dim3& block) {
   const Launch& launch = start.prepared.launch;
-  const bool uses_shared = std::ranges::any_of(start.workload.tallies, [](const InstructionTally& tally) { return tally.shared_requests > 0; });
+  const bool uses_shared = std::ranges::any_of(
+      start.workload.tallies, [](const InstructionTally& tally) { return tally.shared_requests > 0; });
   for (const Dim3& grid : grids_for_block(launch, block)) {
-    for (const std::uint32_t bytes : uses_shared ? shared_sizes_for_block(launch, block) : std::vector{launch.dynamic_shared_bytes}) {
+    for (const std::uint32_t bytes :
+         uses_shared ? shared_sizes_for_block(launch, block) : std::vector{launch.dynamic_shared_bytes}) {
       PreparedLaunch changed = start.prepared;
       changed.launch.block = block;
       changed.launch.grid = grid;
@@ -96,17 +105,20 @@ std::optional<Trial> find_faster_block(const WhatIf& what_if, const Trial& start
 std::optional<Trial> find_faster_grid(const WhatIf& what_if, const Trial& start) {
   const Launch& launch = start.prepared.launch;
   const std::array<bool, 3> free = axes_read(*start.prepared.kernel.program, SpecialValue::GridSizeX);
-  const double wave = start.prepared.occupancy.blocks_per_sm * static_cast<double>(what_if.gpu.device.sm_count);
+  const double wave =
+      start.prepared.occupancy.blocks_per_sm * static_cast<double>(what_if.gpu.device.sm_count);
   std::optional<Trial> best;
   for (unsigned axis = 0; axis < 3; ++axis) {
     const double across = static_cast<double>(launch.grid.count()) / size_along(launch.grid, axis);
     const std::uint32_t cluster = size_along(launch.cluster, axis);
     for (const double waves : {1.0, 0.5, 2.0, 4.0, 16.0}) {
       PreparedLaunch changed = start.prepared;
-      along(changed.launch.grid, axis) = round_down(static_cast<std::uint32_t>(waves * wave / across), cluster);
+      along(changed.launch.grid, axis) =
+          round_down(static_cast<std::uint32_t>(waves * wave / across), cluster);
       if (!free[axis] || changed.launch.grid == launch.grid || changed.launch.grid.count() == 0) continue;
       std::optional<Trial> trial = what_if.run(std::move(changed));
-      if (trial && is_faster(*trial, start) && launch_is_equivalent(start, *trial, what_if.gpu)) keep_faster(best, std::move(trial));
+      if (trial && is_faster(*trial, start) && launch_is_equivalent(start, *trial, what_if.gpu))
+        keep_faster(best, std::move(trial));
     }
   }
   return best;

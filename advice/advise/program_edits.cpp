@@ -2,7 +2,8 @@
 
 namespace warpwise {
 
-Program expand_program(const Program& program, const std::function<std::vector<Instruction>(std::size_t)>& expand) {
+Program expand_program(const Program& program,
+                       const std::function<std::vector<Instruction>(std::size_t)>& expand) {
   Program expanded = program;
   expanded.instructions.clear();
   std::vector<std::uint32_t> moved_to;
@@ -39,7 +40,9 @@ std::array<bool, 3> axes_read(const Program& program, SpecialValue first) {
 }
 
 Operation read_special(Slot result, SpecialValue first, unsigned axis) {
-  return {.code = Opcode::Special, .result = result, .mode = static_cast<std::uint8_t>(static_cast<unsigned>(first) + axis)};
+  return {.code = Opcode::Special,
+          .result = result,
+          .mode = static_cast<std::uint8_t>(static_cast<unsigned>(first) + axis)};
 }
 
 }  // namespace warpwise

@@ -11,7 +11,9 @@ using NamedText = std::map<std::string, std::shared_ptr<const std::string>>::val
 
 const NamedText* ptx_text_of(const Kernel& kernel) {
   for (const NamedText& text : kernel.texts) {
-    if (text.second->find(".entry") != std::string::npos && text.second->find(".version") != std::string::npos) return &text;
+    if (text.second->find(".entry") != std::string::npos &&
+        text.second->find(".version") != std::string::npos)
+      return &text;
   }
   return nullptr;
 }
@@ -20,7 +22,8 @@ const NamedText* ptx_text_of(const Kernel& kernel) {
 std::string without_register_limits(std::string ptx) {
   for (const std::string_view directive : {".maxnreg", ".minnctapersm", ".maxnctapersm", ".maxntid"}) {
     for (std::size_t at = ptx.find(directive); at != std::string::npos; at = ptx.find(directive, at)) {
-      const std::size_t end = std::min(ptx.find_first_not_of("0123456789, \t", at + directive.size()), ptx.size());
+      const std::size_t end =
+          std::min(ptx.find_first_not_of("0123456789, \t", at + directive.size()), ptx.size());
       ptx.replace(at, end - at, end - at, ' ');
     }
   }
@@ -29,7 +32,9 @@ std::string without_register_limits(std::string ptx) {
 
 }  // namespace
 
-bool can_recompile(const Kernel& kernel) { return kernel.program->level == Level::Sass && ptx_text_of(kernel) != nullptr; }
+bool can_recompile(const Kernel& kernel) {
+  return kernel.program->level == Level::Sass && ptx_text_of(kernel) != nullptr;
+}
 
 std::optional<Trial> run_with_register_cap(const WhatIf& what_if, std::uint32_t cap) {
   const NamedText& ptx = *ptx_text_of(what_if.given.prepared.kernel);
@@ -52,13 +57,14 @@ std::optional<Trial> run_with_register_cap(const WhatIf& what_if, std::uint32_t 
 
 std::uint32_t registers_for_blocks(const Gpu& gpu, BlockResources block, std::uint32_t blocks) {
   block.registers_per_thread = gpu.registers.per_thread;
-  while (block.registers_per_thread > 0 && compute_occupancy(gpu, block).blocks_per_sm < blocks) --block.registers_per_thread;
+  while (block.registers_per_thread > 0 && compute_occupancy(gpu, block).blocks_per_sm < blocks)
+    --block.registers_per_thread;
   return block.registers_per_thread;
 }
 
 std::string register_cap_edit(const Trial& trial, std::uint32_t cap) {
-  return fmt::format("__maxnreg__({0}) or -maxrregcount={0}, or __launch_bounds__({1}, {2})", cap, trial.prepared.resources.threads,
-                     trial.prepared.occupancy.blocks_per_sm);
+  return fmt::format("__maxnreg__({0}) or -maxrregcount={0}, or __launch_bounds__({1}, {2})", cap,
+                     trial.prepared.resources.threads, trial.prepared.occupancy.blocks_per_sm);
 }
 
 }  // namespace warpwise

@@ -36,7 +36,8 @@ WorkTotals work_totals(const Workload& workload) {
         if (action == Action::Atomic) {
           totals.atomic_lanes += times * lanes;
         } else {
-          (action == Action::Store || action == Action::BulkStore ? totals.stored_bytes : totals.loaded_bytes) += bytes;
+          (action == Action::Store || action == Action::BulkStore ? totals.stored_bytes
+                                                                  : totals.loaded_bytes) += bytes;
         }
       }
     }
@@ -53,12 +54,13 @@ using WrittenRanges = std::map<std::uint64_t, OffsetRange>;  // by buffer
 
 bool add_writes(const Program& program, const BlockTrace& block, WrittenRanges& ranges) {
   bool writes = false;
-  for_each_global_request(program, block, [&](std::uint32_t at, const Event& event, const OffsetRange& reach) {
-    const Action action = program.instructions[at].action;
-    if (action != Action::Store && action != Action::BulkStore && action != Action::Atomic) return;
-    ranges[region_of(event.address)].include(reach.low, reach.high);
-    writes = true;
-  });
+  for_each_global_request(
+      program, block, [&](std::uint32_t at, const Event& event, const OffsetRange& reach) {
+        const Action action = program.instructions[at].action;
+        if (action != Action::Store && action != Action::BulkStore && action != Action::Atomic) return;
+        ranges[region_of(event.address)].include(reach.low, reach.high);
+        writes = true;
+      });
   return writes;
 }
 
@@ -83,42 +85,56 @@ WrittenRanges written_ranges(const Workload& workload) {
 bool spans_agree(const WrittenRanges& before, const WrittenRanges& after) {
   return std::ranges::equal(before, after, [](const auto& one, const auto& other) {
     const OffsetRange &a = one.second, &b = other.second;
-    return one.first == other.first &&
-           std::fabs(a.low - b.low) + std::fabs(a.high - b.high) <= span_tolerance * std::max(a.bytes(), b.bytes());
+    return one.first == other.first && std::fabs(a.low - b.low) + std::fabs(a.high - b.high) <=
+                                           span_tolerance * std::max(a.bytes(), b.bytes());
   });
 }
 
 bool shared_memory_suffices(const Trial& before, const Trial& after, const Gpu& gpu) {
   const BlockResources &had = before.prepared.resources, &has = after.prepared.resources;
-  if (after.prepared.launch.block == before.prepared.launch.block && has.dynamic_shared_bytes == had.dynamic_shared_bytes) return true;
-  const std::optional<SharedUse> was = find_shared_use(before.prepared, before.workload, gpu), now = find_shared_use(after.prepared, after.workload, gpu);
-  return was && now && std::max(now->read_end, now->write_end) <= static_cast<double>(has.static_shared_bytes + has.dynamic_shared_bytes) &&
-         now->read_end - now->write_end <= std::max(0.0, was->read_end - was->write_end) + 3 * sizeof(float);  // merged loads read a little more
+  if (after.prepared.launch.block == before.prepared.launch.block &&
+      has.dynamic_shared_bytes == had.dynamic_shared_bytes)
+    return true;
+  const std::optional<SharedUse> was = find_shared_use(before.prepared, before.workload, gpu),
+                                 now = find_shared_use(after.prepared, after.workload, gpu);
+  return was && now &&
+         std::max(now->read_end, now->write_end) <=
+             static_cast<double>(has.static_shared_bytes + has.dynamic_shared_bytes) &&
+         now->read_end - now->write_end <= std::max(0.0, was->read_end - was->write_end) +
+                                               3 * sizeof(float);  // merged loads read a little more
 }
 
 }  // namespace
 
 bool writes_the_same(const Trial& before, const Trial& after, double tolerance) {
   const WorkTotals was = work_totals(before.workload), now = work_totals(after.workload);
-  const auto kept = [&](double WorkTotals::*total, double within) { return std::fabs(now.*total - was.*total) <= within * was.*total; };
-  const auto witnesses = [&](double WorkTotals::*total, double within) { return was.*total > 0 && kept(total, within); };
+  const auto kept = [&](double WorkTotals::*total, double within) {
+    return std::fabs(now.*total - was.*total) <= within * was.*total;
+  };
+  const auto witnesses = [&](double WorkTotals::*total, double within) {
+    return was.*total > 0 && kept(total, within);
+  };
   // Tiles change what is loaded, and reductions what is computed or added up, so any one of these will do.
-  const bool same_work = witnesses(&WorkTotals::loaded_bytes, tolerance) || witnesses(&WorkTotals::atomic_lanes, tolerance) ||
-                         witnesses(&WorkTotals::arithmetic_lanes, was.stored_bytes > 0 ? arithmetic_tolerance : tolerance) ||
-                         (was.loaded_bytes + was.arithmetic_lanes == 0 && was.stored_bytes > 0);
+  const bool same_work =
+      witnesses(&WorkTotals::loaded_bytes, tolerance) || witnesses(&WorkTotals::atomic_lanes, tolerance) ||
+      witnesses(&WorkTotals::arithmetic_lanes, was.stored_bytes > 0 ? arithmetic_tolerance : tolerance) ||
+      (was.loaded_bytes + was.arithmetic_lanes == 0 && was.stored_bytes > 0);
   // Atomics add up, so for them the input must be the same too.
-  const bool same_input = was.stored_bytes > 0 || kept(&WorkTotals::loaded_bytes, tolerance) || kept(&WorkTotals::arithmetic_lanes, tolerance);
+  const bool same_input = was.stored_bytes > 0 || kept(&WorkTotals::loaded_bytes, tolerance) ||
+                          kept(&WorkTotals::arithmetic_lanes, tolerance);
   return kept(&WorkTotals::stored_bytes, tolerance) && same_work && same_input &&
          spans_agree(written_ranges(before.workload), written_ranges(after.workload));
 }
 
 bool launch_is_equivalent(const Trial& before, const Trial& after, const Gpu& gpu) {
   const auto threads = [](const Trial& trial) {
-    return static_cast<double>(trial.prepared.launch.grid.count()) * static_cast<double>(trial.prepared.launch.block.count());
+    return static_cast<double>(trial.prepared.launch.grid.count()) *
+           static_cast<double>(trial.prepared.launch.block.count());
   };
   const double growth = std::fabs(threads(after) / threads(before) - 1);
   const double usual = before.workload.rests_on_unknown_data ? unknown_data_tolerance : sampling_tolerance;
-  return writes_the_same(before, after, growth > 0 ? std::min(usual, growth / 2) : usual) && shared_memory_suffices(before, after, gpu);
+  return writes_the_same(before, after, growth > 0 ? std::min(usual, growth / 2) : usual) &&
+         shared_memory_suffices(before, after, gpu);
 }
 
 }  // namespace warpwise

@@ -58,7 +58,8 @@ PreparedLaunch WhatIf::with_program(Program program) const {
   return changed;
 }
 
-Advice WhatIf::advice(std::string_view kind, const Trial& trial, std::optional<std::size_t> instruction) const {
+Advice WhatIf::advice(std::string_view kind, const Trial& trial,
+                      std::optional<std::size_t> instruction) const {
   Advice advice;
   advice.kind = kind;
   advice.time_us = trial.prediction.time_us;
@@ -69,19 +70,22 @@ Advice WhatIf::advice(std::string_view kind, const Trial& trial, std::optional<s
   if (after.block != launch().block) advice.settings.block = after.block;
   if (after.dynamic_shared_bytes != launch().dynamic_shared_bytes)
     advice.settings.dynamic_shared_bytes = after.dynamic_shared_bytes;
-  if (after.carveout_percent != launch().carveout_percent) advice.settings.carveout_percent = after.carveout_percent;
+  if (after.carveout_percent != launch().carveout_percent)
+    advice.settings.carveout_percent = after.carveout_percent;
   if (instruction) locate_advice(given.prepared.kernel, *instruction, advice);
   return advice;
 }
 
 bool keep_faster(std::optional<Trial>& best, std::optional<Trial> candidate) {
-  if (!candidate || (best && candidate->prediction.time_us * clearly_faster >= best->prediction.time_us)) return false;
+  if (!candidate || (best && candidate->prediction.time_us * clearly_faster >= best->prediction.time_us))
+    return false;
   best = std::move(candidate);
   return true;
 }
 
 std::string resident_warps_text(const PreparedLaunch& prepared) {
-  return fmt::format("{} warps an SM ({:.0f}%)", prepared.occupancy.warps_per_sm, 100 * prepared.occupancy.occupancy);
+  return fmt::format("{} warps an SM ({:.0f}%)", prepared.occupancy.warps_per_sm,
+                     100 * prepared.occupancy.occupancy);
 }
 
 }  // namespace warpwise

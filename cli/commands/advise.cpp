@@ -21,10 +21,13 @@ Command advise_command() {
   return {.name = "advise",
           .summary = "What to change in a kernel or its launch, ranked by predicted gain",
           .usage = std::string(launch_usage),
-          .details = "example: warpwise advise examples/transpose.cu --gpu h100-sxm --grid 256x256 --block 32x8 --args ptr,ptr,8192",
+          .details =
+              "example: warpwise advise examples/transpose.cu --gpu h100-sxm --grid 256x256 --block 32x8 "
+              "--args ptr,ptr,8192",
           .least_operands = 1,
           .most_operands = 1,
-          .options = with_launch_options({{"min-speedup", "X", "the least gain that counts as advice (default 1.1)"}}),
+          .options = with_launch_options(
+              {{"min-speedup", "X", "the least gain that counts as advice (default 1.1)"}}),
           .run = run_advise};
 }
 

@@ -17,23 +17,34 @@ struct LayoutCure {
   std::uint32_t added_bytes = 0;
 };
 
-// Requests of the conflicting width in the part of shared memory that the worst instruction touches: the first
-// of each instruction in the first two warps.
+// Requests of the conflicting width in the part of shared memory that the worst instruction touches: the
+// first of each instruction in the first two warps.
 std::vector<LaneRequest> requests_to_array(const WhatIf& what_if, std::size_t worst, OffsetRange& array) {
-  const auto is_shared = [&](std::size_t at) { return what_if.tallies()[at].shared_requests > 0 && what_if.program().instructions[at].action != Action::Atomic; };
-  std::vector<LaneRequest> requests = find_lane_requests(what_if.given.prepared, what_if.gpu, what_if.given.workload.samples.front().trace.block, is_shared);
+  const auto is_shared = [&](std::size_t at) {
+    return what_if.tallies()[at].shared_requests > 0 &&
+           what_if.program().instructions[at].action != Action::Atomic;
+  };
+  std::vector<LaneRequest> requests = find_lane_requests(
+      what_if.given.prepared, what_if.gpu, what_if.given.workload.samples.front().trace.block, is_shared);
   std::uint32_t bytes = 0;
   for (const LaneRequest& request : requests) {
     if (request.instruction != worst) continue;
     array.include(request.reach.low, request.reach.high);
     bytes = request.bytes;
   }
-  std::ranges::stable_partition(requests, [&](const LaneRequest& request) { return request.instruction == worst; });
+  std::ranges::stable_partition(requests,
+                                [&](const LaneRequest& request) { return request.instruction == worst; });
   std::vector<LaneRequest> chosen;
   for (const LaneRequest& request : requests) {
-    const auto is_like = [&](const LaneRequest& other) { return other.instruction == request.instruction && other.warp == request.warp; };
-    if (request.space != Space::Shared || request.bytes != bytes || request.reach.high <= array.low || request.reach.low >= array.high) continue;
-    if ((request.warp < 2 || chosen.empty()) && chosen.size() < most_searched_accesses && std::ranges::none_of(chosen, is_like)) chosen.push_back(request);
+    const auto is_like = [&](const LaneRequest& other) {
+      return other.instruction == request.instruction && other.warp == request.warp;
+    };
+    if (request.space != Space::Shared || request.bytes != bytes || request.reach.high <= array.low ||
+        request.reach.low >= array.high)
+      continue;
+    if ((request.warp < 2 || chosen.empty()) && chosen.size() < most_searched_accesses &&
+        std::ranges::none_of(chosen, is_like))
+      chosen.push_back(request);
   }
   return chosen;
 }
@@ -44,23 +55,32 @@ LayoutCure find_layout_cure(const WhatIf& what_if, std::size_t worst) {
   std::vector<WarpAccess> accesses;
   accesses.reserve(requests.size());
   for (const LaneRequest& request : requests)
-    accesses.push_back({request.addresses, request.lanes, request.bytes, what_if.program().instructions[request.instruction].action != Action::Load});
-  const LayoutCure unknown{"Index the array so that the lanes of a warp fall in different banks; no single padding or swizzle does it."};
+    accesses.push_back({request.addresses, request.lanes, request.bytes,
+                        what_if.program().instructions[request.instruction].action != Action::Load});
+  const LayoutCure unknown{
+      "Index the array so that the lanes of a warp fall in different banks; no single padding or swizzle "
+      "does it."};
   if (accesses.empty() || !std::has_single_bit(accesses.front().bytes)) return unknown;
   const std::uint32_t bytes = accesses.front().bytes;
   std::optional<Padding> padding = find_padding(what_if.gpu.banks, accesses);
   std::optional<Swizzle> swizzle = find_swizzle(what_if.gpu.banks, accesses);
   if (padding && padding->cost.conflict_degree > 1) padding.reset();
   if (swizzle && swizzle->cost.conflict_degree > 1) swizzle.reset();
-  const std::string swizzling = swizzle ? fmt::format("element i ({} B each) at i ^ (i >> {} & {}), which takes no memory", bytes, swizzle->shift, swizzle->mask) : "";
+  const std::string swizzling =
+      swizzle ? fmt::format("element i ({} B each) at i ^ (i >> {} & {}), which takes no memory", bytes,
+                            swizzle->shift, swizzle->mask)
+              : "";
   if (!padding) return swizzle ? LayoutCure{"Put " + swizzling + "."} : unknown;
 
   // The instruction may touch only part of its array, so the padding is charged on all of shared memory.
   BlockResources padded = what_if.given.prepared.resources;
-  const auto added = static_cast<std::uint32_t>((padded.static_shared_bytes + padded.dynamic_shared_bytes) * padding->pad_elements / padding->row_elements);
+  const auto added = static_cast<std::uint32_t>((padded.static_shared_bytes + padded.dynamic_shared_bytes) *
+                                                padding->pad_elements / padding->row_elements);
   padded.dynamic_shared_bytes += added;
-  const std::string pad = fmt::format("each row of {} B with {} B", padding->row_elements * bytes, padding->pad_elements * bytes);
-  if (swizzle && compute_occupancy(what_if.gpu, padded).blocks_per_sm < what_if.given.prepared.occupancy.blocks_per_sm)
+  const std::string pad =
+      fmt::format("each row of {} B with {} B", padding->row_elements * bytes, padding->pad_elements * bytes);
+  if (swizzle &&
+      compute_occupancy(what_if.gpu, padded).blocks_per_sm < what_if.given.prepared.occupancy.blocks_per_sm)
     return {fmt::format("Put {}. Padding {} works too, but may cost a resident block.", swizzling, pad)};
   return {fmt::format("Pad {}{}.", pad, swizzle ? ", or put " + swizzling : ""), added};
 }
@@ -71,7 +91,8 @@ std::optional<Advice> advise_bank_conflicts(const WhatIf& what_if) {
   const Program& program = what_if.program();
   const std::vector<InstructionTally>& tallies = what_if.tallies();
   const auto excess = [&](std::size_t at) {
-    const bool conflicts = program.instructions[at].action != Action::Atomic && tallies[at].wavefronts > notable_conflict_ratio * tallies[at].ideal_wavefronts;
+    const bool conflicts = program.instructions[at].action != Action::Atomic &&
+                           tallies[at].wavefronts > notable_conflict_ratio * tallies[at].ideal_wavefronts;
     return conflicts ? tallies[at].wavefronts - tallies[at].ideal_wavefronts : 0;
   };
   if (!top_instruction(program, excess)) return std::nullopt;
@@ -85,7 +106,8 @@ std::optional<Advice> advise_bank_conflicts(const WhatIf& what_if) {
       const std::vector<EventSite> sites = index.sites(warp);
       for (std::size_t at = 0; at < sites.size(); ++at) {
         Event& event = warp.events[at];
-        if (event.space != Space::Shared || event.loaded_at != 0 || excess(sites[at].instruction) == 0) continue;
+        if (event.space != Space::Shared || event.loaded_at != 0 || excess(sites[at].instruction) == 0)
+          continue;
         event.wavefronts = static_cast<std::uint16_t>(event.detail);
         mended[sites[at].instruction] = true;
       }
@@ -96,12 +118,16 @@ std::optional<Advice> advise_bank_conflicts(const WhatIf& what_if) {
   const LayoutCure cure = find_layout_cure(what_if, *worst);
   Program padded = program;
   padded.static_shared_bytes += cure.added_bytes;
-  const std::optional<Trial> better = what_if.price(what_if.with_program(std::move(padded)), std::move(workload));
+  const std::optional<Trial> better =
+      what_if.price(what_if.with_program(std::move(padded)), std::move(workload));
   if (!better) return std::nullopt;
   Advice advice = what_if.advice("bank_conflicts", *better, worst);
   const InstructionTally& tally = tallies[*worst];
-  advice.evidence = fmt::format("A shared access takes {:.1f} passes through the banks where {:.1f} would do.", tally.wavefronts / tally.shared_requests, tally.ideal_wavefronts / tally.shared_requests);
-  if (const auto count = std::ranges::count(mended, true); count > 1) advice.evidence += fmt::format(" The gain is for all {} conflicting instructions.", count);
+  advice.evidence =
+      fmt::format("A shared access takes {:.1f} passes through the banks where {:.1f} would do.",
+                  tally.wavefronts / tally.shared_requests, tally.ideal_wavefronts / tally.shared_requests);
+  if (const auto count = std::ranges::count(mended, true); count > 1)
+    advice.evidence += fmt::format(" The gain is for all {} conflicting instructions.", count);
   advice.edit = cure.edit;
   return advice;
 }

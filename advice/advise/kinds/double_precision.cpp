@@ -17,7 +17,8 @@ bool converts_float(const Instruction& instruction, Type from, Type to) {
 
 void narrow_to_single(Instruction& instruction, const Timing& timing) {
   if (instruction.action != Action::None) return;
-  if (converts_float(instruction, Type::F32, Type::F64) || converts_float(instruction, Type::F64, Type::F32)) {
+  if (converts_float(instruction, Type::F32, Type::F64) ||
+      converts_float(instruction, Type::F64, Type::F32)) {
     make_free(instruction);
   } else if (instruction.pipe == Pipe::Convert64) {
     instruction.pipe = Pipe::Convert;
@@ -25,7 +26,8 @@ void narrow_to_single(Instruction& instruction, const Timing& timing) {
     instruction.pipe = Pipe::Fp32;
     Control& control = instruction.control;
     control.write_scoreboard = control.read_scoreboard = Control::none;
-    control.stall_cycles = static_cast<std::uint8_t>(std::min((control.stall_cycles + 1.0) / 2, timing.pipe(Pipe::Fp32).latency_cycles));
+    control.stall_cycles = static_cast<std::uint8_t>(
+        std::min((control.stall_cycles + 1.0) / 2, timing.pipe(Pipe::Fp32).latency_cycles));
     for (std::uint8_t& reads : control.bank_reads) reads /= 2;
   }
 }
@@ -35,7 +37,9 @@ void narrow_to_single(Instruction& instruction, const Timing& timing) {
 std::optional<Advice> advise_double_precision(const WhatIf& what_if) {
   Program program = what_if.program();
   const auto executions_of = [&](Type from, Type to) {
-    return [&, from, to](std::size_t at) { return converts_float(program.instructions[at], from, to) ? what_if.tallies()[at].executions : 0; };
+    return [&, from, to](std::size_t at) {
+      return converts_float(program.instructions[at], from, to) ? what_if.tallies()[at].executions : 0;
+    };
   };
   // Only what starts and ends as a float looks like an accident.
   const auto widening = top_instruction(program, executions_of(Type::F32, Type::F64));
@@ -43,15 +47,21 @@ std::optional<Advice> advise_double_precision(const WhatIf& what_if) {
   double doubles = 0;
   for (std::size_t at = 0; at < program.instructions.size(); ++at) {
     Instruction& instruction = program.instructions[at];
-    if (instruction.pipe == Pipe::Fp64 || instruction.pipe == Pipe::Convert64) doubles += what_if.tallies()[at].executions;
+    if (instruction.pipe == Pipe::Fp64 || instruction.pipe == Pipe::Convert64)
+      doubles += what_if.tallies()[at].executions;
     narrow_to_single(instruction, what_if.gpu.timing);
   }
-  const std::optional<Trial> better = what_if.price(what_if.with_program(std::move(program)), what_if.given.workload);
+  const std::optional<Trial> better =
+      what_if.price(what_if.with_program(std::move(program)), what_if.given.workload);
   if (!better) return std::nullopt;
   Advice advice = what_if.advice("double_precision", *better, widening);
-  advice.evidence = fmt::format("Floats are widened to doubles and narrowed again: {:.0f}% of the instructions are double arithmetic or conversions.",
-                                100 * doubles / what_if.given.workload.counters.warp_instructions);
-  advice.edit = "Unless the precision is meant, give each literal its f (0.5f), and call the float functions (expf, sqrtf).";
+  advice.evidence = fmt::format(
+      "Floats are widened to doubles and narrowed again: {:.0f}% of the instructions are double arithmetic "
+      "or conversions.",
+      100 * doubles / what_if.given.workload.counters.warp_instructions);
+  advice.edit =
+      "Unless the precision is meant, give each literal its f (0.5f), and call the float functions (expf, "
+      "sqrtf).";
   return advice;
 }
 

@@ -18,7 +18,8 @@ std::optional<Advice> advise_unused_shared_memory(const WhatIf& what_if) {
   if (asked == 0) return std::nullopt;
   const std::optional<SharedUse> use = find_shared_use(given.prepared, given.workload, what_if.gpu);
   if (!use) return std::nullopt;
-  const double touched = std::max({use->read_end, use->write_end, 0.0}) - what_if.program().static_shared_bytes;
+  const double touched =
+      std::max({use->read_end, use->write_end, 0.0}) - what_if.program().static_shared_bytes;
   // Where indices come from data, the sample may not reach the end of what the kernel uses.
   if (touched > 0 && (given.workload.rests_on_unknown_data || touched > 0.75 * asked)) return std::nullopt;
   const std::uint32_t needed = round_up(static_cast<std::uint32_t>(std::max(touched, 0.0)), alignment_bytes);
@@ -31,10 +32,15 @@ std::optional<Advice> advise_unused_shared_memory(const WhatIf& what_if) {
   keep_faster(best, find_faster_block(what_if, *best));
   Advice advice = what_if.advice("occupancy", *best);
   const Launch& launch = best->prepared.launch;
-  advice.evidence = fmt::format("A block asks for {} B of dynamic shared memory and touches {} B of it, which allows {}.", asked, needed, resident_warps_text(given.prepared));
-  advice.edit = fmt::format("Launch with {} B{}, for {}.", launch.dynamic_shared_bytes,
-                            advice.settings.block ? fmt::format(" and blocks of {} in a grid of {}", to_string(launch.block), to_string(launch.grid)) : "",
-                            resident_warps_text(best->prepared));
+  advice.evidence =
+      fmt::format("A block asks for {} B of dynamic shared memory and touches {} B of it, which allows {}.",
+                  asked, needed, resident_warps_text(given.prepared));
+  advice.edit = fmt::format(
+      "Launch with {} B{}, for {}.", launch.dynamic_shared_bytes,
+      advice.settings.block
+          ? fmt::format(" and blocks of {} in a grid of {}", to_string(launch.block), to_string(launch.grid))
+          : "",
+      resident_warps_text(best->prepared));
   return advice;
 }
 
@@ -56,7 +62,10 @@ std::optional<Advice> advise_register_cap(const WhatIf& what_if) {
     const double most = what_if.given.prediction.time_us / unspilled->prediction.time_us;
     if (most < what_if.options.least_speedup) continue;
     if (!can_recompile(given.kernel)) {
-      what_if.notes.push_back(fmt::format("{} registers a thread would give {:.2f}x if nothing spilled. To price the spills, give the source or PTX, at the sass level.", cap, most));
+      what_if.notes.push_back(
+          fmt::format("{} registers a thread would give {:.2f}x if nothing spilled. To price the spills, "
+                      "give the source or PTX, at the sass level.",
+                      cap, most));
       break;
     }
     if (keep_faster(best, run_with_register_cap(what_if, cap))) best_cap = cap;
@@ -64,9 +73,10 @@ std::optional<Advice> advise_register_cap(const WhatIf& what_if) {
   if (!best) return std::nullopt;
   Advice advice = what_if.advice("occupancy", *best);
   advice.settings.max_registers = best_cap;
-  advice.evidence = fmt::format("{} registers a thread allow only {}.", given.resources.registers_per_thread, resident_warps_text(given));
-  advice.edit = fmt::format("Cap them with {}, for {} and {} B of stack.", register_cap_edit(*best, best_cap), resident_warps_text(best->prepared),
-                            best->prepared.kernel.program->local_bytes);
+  advice.evidence = fmt::format("{} registers a thread allow only {}.", given.resources.registers_per_thread,
+                                resident_warps_text(given));
+  advice.edit = fmt::format("Cap them with {}, for {} and {} B of stack.", register_cap_edit(*best, best_cap),
+                            resident_warps_text(best->prepared), best->prepared.kernel.program->local_bytes);
   return advice;
 }
 

@@ -1,4 +1,5 @@
-// Local memory: more registers if they are what is missing, or else the arrays on the stack kept in registers.
+// Local memory: more registers if they are what is missing, or else the arrays on the stack kept in
+// registers.
 #include <fmt/core.h>
 
 #include "advice/advise/kinds.hpp"
@@ -25,8 +26,11 @@ std::optional<Trial> with_more_registers(const WhatIf& what_if, std::uint32_t& b
     ++steps;
     std::optional<Trial> trial = run_with_register_cap(what_if, cap);
     if (!trial) break;
-    const bool has_enough = local_requests_of(*trial) == 0 || trial->prepared.resources.registers_per_thread + 8 < cap;
-    if (local_requests_of(*trial) < mostly_gone * local_requests_of(what_if.given) && keep_faster(best, std::move(trial))) best_cap = cap;
+    const bool has_enough =
+        local_requests_of(*trial) == 0 || trial->prepared.resources.registers_per_thread + 8 < cap;
+    if (local_requests_of(*trial) < mostly_gone * local_requests_of(what_if.given) &&
+        keep_faster(best, std::move(trial)))
+      best_cap = cap;
     if (has_enough) break;
   }
   return best;
@@ -34,7 +38,8 @@ std::optional<Trial> with_more_registers(const WhatIf& what_if, std::uint32_t& b
 
 std::optional<Trial> with_stack_in_registers(const WhatIf& what_if) {
   Program program = what_if.program();
-  program.registers_per_thread = what_if.given.prepared.resources.registers_per_thread + program.local_bytes / 4;
+  program.registers_per_thread =
+      what_if.given.prepared.resources.registers_per_thread + program.local_bytes / 4;
   Workload workload = what_if.given.workload;
   const EventIndex index(program);
   for (SampledBlock& sample : workload.samples) {
@@ -54,27 +59,35 @@ std::optional<Trial> with_stack_in_registers(const WhatIf& what_if) {
 
 std::optional<Advice> advise_spills(const WhatIf& what_if) {
   const Trial& given = what_if.given;
-  const auto busiest = top_instruction(what_if.program(), [&](std::size_t at) { return what_if.tallies()[at].local_requests; });
+  const auto busiest = top_instruction(what_if.program(),
+                                       [&](std::size_t at) { return what_if.tallies()[at].local_requests; });
   if (!busiest) return std::nullopt;
   const bool recompiles = can_recompile(given.prepared.kernel);
   std::uint32_t cap = 0;
   std::optional<Trial> better = recompiles ? with_more_registers(what_if, cap) : std::nullopt;
   if (!better) better = with_stack_in_registers(what_if);
   if (!better) {
-    what_if.notes.push_back(fmt::format("The {} B of local memory that a thread uses would not fit in registers.", what_if.program().local_bytes));
+    what_if.notes.push_back(
+        fmt::format("The {} B of local memory that a thread uses would not fit in registers.",
+                    what_if.program().local_bytes));
     return std::nullopt;
   }
   Advice advice = what_if.advice("spills", *better, busiest);
   const std::uint32_t registers = better->prepared.resources.registers_per_thread;
-  advice.evidence = fmt::format("With {} registers, a thread keeps {} B in local memory, which takes {:.0f}% of the instructions.", given.prepared.resources.registers_per_thread,
-                                what_if.program().local_bytes, 100 * local_requests_of(given) / given.workload.counters.warp_instructions);
+  advice.evidence = fmt::format(
+      "With {} registers, a thread keeps {} B in local memory, which takes {:.0f}% of the instructions.",
+      given.prepared.resources.registers_per_thread, what_if.program().local_bytes,
+      100 * local_requests_of(given) / given.workload.counters.warp_instructions);
   if (cap > 0) {
     advice.settings.max_registers = cap;
-    advice.edit = fmt::format("Raise the limit on registers to {}. The code then uses {}, with {} B of stack.", register_cap_edit(*better, cap), registers,
-                              better->prepared.kernel.program->local_bytes);
+    advice.edit =
+        fmt::format("Raise the limit on registers to {}. The code then uses {}, with {} B of stack.",
+                    register_cap_edit(*better, cap), registers, better->prepared.kernel.program->local_bytes);
   } else {
-    advice.edit = fmt::format("{}ndex the thread's arrays only by constants (#pragma unroll) so that they live in registers. Priced at {} registers.",
-                              recompiles ? "More registers do not remove it. I" : "Raise the limit on registers, and i", registers);
+    advice.edit = fmt::format(
+        "{}ndex the thread's arrays only by constants (#pragma unroll) so that they live in registers. "
+        "Priced at {} registers.",
+        recompiles ? "More registers do not remove it. I" : "Raise the limit on registers, and i", registers);
   }
   return advice;
 }

@@ -1,0 +1,130 @@
+#include "advice/tune/progress_file.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <nlohmann/json.hpp>
+
+#include "support/error.hpp"
+#include "support/files.hpp"
+#include "support/strings.hpp"
+
+namespace warpwise {
+namespace {
+
+using ProgressJson = nlohmann::ordered_json;
+constexpr std::string_view progress_format = "warpwise-tune";
+
+// Calls `field(name, member)` for each stored member, so that reading and writing cannot drift apart.
+template <class Outcome, class Field>
+void for_each_stored_field(Outcome& outcome, Field field) {
+  field("reason", outcome.reason);
+  field("kernel", outcome.kernel);
+  field("level", outcome.level);
+  field("regs", outcome.registers);
+  field("local_bytes", outcome.local_bytes);
+  field("blocks_per_sm", outcome.blocks_per_sm);
+  field("shared_bytes", outcome.shared_bytes);
+  field("occupancy", outcome.occupancy);
+  field("time_us", outcome.time_us);
+  field("time_low_us", outcome.time_low_us);
+  field("time_high_us", outcome.time_high_us);
+  field("bottleneck", outcome.bottleneck);
+  field("assumptions", outcome.assumptions);
+}
+
+ProgressJson stored_size(const std::optional<Dim3>& size) {
+  return size ? ProgressJson{size->x, size->y, size->z} : ProgressJson();
+}
+Dim3 size_stored_in(const ProgressJson& json) { return {json.at(0), json.at(1), json.at(2)}; }
+
+// Empty if the point has changed since.
+std::optional<TuneOutcome> stored_outcome(const ProgressJson& entry, const TunePoint& point) {
+  TuneOutcome outcome;
+  outcome.point = point;
+  const Dim3 grid = size_stored_in(entry.at("grid")), block = size_stored_in(entry.at("block"));
+  const std::uint64_t bytes = entry.at("dyn_smem");
+  if (point.grid.value_or(grid) != grid || point.block.value_or(block) != block ||
+      point.dynamic_shared_bytes.value_or(bytes) != bytes)
+    return std::nullopt;
+  outcome.point.grid = grid;
+  outcome.point.block = block;
+  outcome.point.dynamic_shared_bytes = bytes;
+  for_each_stored_field(outcome, [&](const char* name, auto& member) { entry.at(name).get_to(member); });
+  outcome.status = outcome.reason.empty() ? PointStatus::Predicted : PointStatus::CannotLaunch;
+  return outcome;
+}
+
+// The source, its headers, the tools, the arguments, the GPU and the model all bear on a time. Predicting a
+// few of the stored points again tests them all at once.
+void check_still_true(const std::string& path, const Job& job, const Gpu& gpu,
+                      const std::vector<TunePoint>& points, const OutcomeSlots& outcomes) {
+  std::vector<std::size_t> stored;
+  for (std::size_t at = 0; at < outcomes.size(); ++at) {
+    if (outcomes[at] && outcomes[at]->status == PointStatus::Predicted) stored.push_back(at);
+  }
+  if (stored.empty()) return;
+  PointEvaluator evaluator(job, gpu);
+  for (const std::size_t at : {stored.front(), stored[stored.size() / 2], stored.back()}) {
+    const TuneOutcome now = evaluator.evaluate(points[at]);
+    if (now.status == PointStatus::Failed) throw InputError(now.reason);
+    if (const std::optional<TuneOutcome>& was = outcomes[at];
+        was && std::abs(now.time_us - was->time_us) > 1e-9 * now.time_us)
+      throw InputError(path, 0,
+                       fmt::format("its time for {} no longer holds, so the kernel, the launch, the GPU or "
+                                   "warpwise has changed; delete it to start again",
+                                   quote(now.point.label)));
+  }
+}
+
+}  // namespace
+
+void read_progress(const std::string& path, const Job& job, const Gpu& gpu,
+                   const std::vector<TunePoint>& points, OutcomeSlots& outcomes) {
+  if (!is_file(path)) return;
+  const std::string text = read_text(path);
+  if (trim(text).empty()) return;
+  const auto refuse_depth = [&](int depth, ProgressJson::parse_event_t, ProgressJson&) {
+    if (depth > limits::max_nesting)
+      throw InputError(path, 0, fmt::format("it is nested past the limit of {}", limits::max_nesting));
+    return true;
+  };
+  try {
+    const ProgressJson json = ProgressJson::parse(text, refuse_depth);
+    if (json.at("format") != progress_format)
+      throw InputError(path, 0, "it is not a progress file of warpwise tune");
+    if (const std::int64_t version = json.at("version"); version > progress_file_version)
+      throw InputError(path, 0,
+                       fmt::format("it is of version {}, and this warpwise reads up to version {}", version,
+                                   progress_file_version));
+    std::map<std::string, const ProgressJson*> by_label;
+    for (const ProgressJson& entry : json.at("points")) by_label[entry.at("label")] = &entry;
+    for (std::size_t at = 0; at < points.size(); ++at) {
+      if (const auto found = by_label.find(points[at].label); found != by_label.end())
+        outcomes[at] = stored_outcome(*found->second, points[at]);
+    }
+  } catch (const ProgressJson::exception&) {
+    throw InputError(path, 0,
+                     "it is damaged, or not a progress file of warpwise tune; delete it or name another");
+  }
+  check_still_true(path, job, gpu, points, outcomes);
+}
+
+void write_progress(const std::string& path, const OutcomeSlots& outcomes) {
+  std::vector<std::string> lines;
+  for (const std::optional<TuneOutcome>& outcome : outcomes) {
+    if (!outcome || outcome->status == PointStatus::Failed) continue;
+    const TunePoint& point = outcome->point;
+    ProgressJson entry{{"label", point.label},
+                       {"grid", stored_size(point.grid)},
+                       {"block", stored_size(point.block)},
+                       {"dyn_smem", point.dynamic_shared_bytes.value_or(0)}};
+    for_each_stored_field(*outcome, [&](const char* name, const auto& member) { entry[name] = member; });
+    lines.push_back(entry.dump(-1, ' ', false, ProgressJson::error_handler_t::replace));
+  }
+  write_file(path, fmt::format("{{\"format\": \"{}\", \"version\": {}, \"points\": [\n{}\n]}}\n",
+                               progress_format, progress_file_version, join(lines, ",\n")));
+}
+
+}  // namespace warpwise

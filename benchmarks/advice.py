@@ -33,7 +33,11 @@ SPACES = {
         *("--dyn-smem", "4 * BK * (block.y * TM + 4 + block.x * TN)"),
     ],
     "tuned_stencil-4096": [
-        *("tuned_stencil_rows{ROWS}_cols{COLS}.ptx", "--grid", "4096 / (block.x * COLS), 4096 / (block.y * ROWS)"),
+        *(
+            "tuned_stencil_rows{ROWS}_cols{COLS}.ptx",
+            "--grid",
+            "4096 / (block.x * COLS), 4096 / (block.y * ROWS)",
+        ),
     ],
     "tuned_norms-5000": ["tuned_norms_vector{VECTOR}_unroll{UNROLL}.ptx", "--grid", "1200 / block.y"],
 }
@@ -63,7 +67,9 @@ def toml_value(value: object, inputs: Path) -> str:
     if isinstance(value, list):
         return "[" + ", ".join(toml_value(item, inputs) for item in value) + "]"
     if isinstance(value, str) and value.startswith("@") and not (inputs / value[1:]).exists():
-        subprocess.run([sys.executable, VALIDATION / "inputs.py", inputs, value[1:-4]], check=True, capture_output=True)
+        subprocess.run(
+            [sys.executable, VALIDATION / "inputs.py", inputs, value[1:-4]], check=True, capture_output=True
+        )
     return json.dumps(value)
 
 
@@ -109,7 +115,9 @@ def launches_at_limit() -> list[Json]:
 
     def dram_is_full(case: Json) -> bool:
         moved = case["counters"]["dram_read_bytes"] + case["counters"]["dram_write_bytes"]
-        return bool(moved > 100e6 and moved / case["us"] >= LIMIT_BYTES_PER_US)  # past L2, so warm equals cold
+        return bool(
+            moved > 100e6 and moved / case["us"] >= LIMIT_BYTES_PER_US
+        )  # past L2, so warm equals cold
 
     return [case for case in cases if dram_is_full(case) and case["us"] <= 1.05 * fastest[case["family"]]]
 
@@ -137,7 +145,9 @@ def occupancy_picks(cases: list[Json]) -> list[float]:
         threads = case["block"][0] * case["block"][1]
         return threads * case["blocks_per_sm"], threads
 
-    return [c["us"] for build in builds.values() for c in build if preference(c) == max(map(preference, build))]
+    return [
+        c["us"] for build in builds.values() for c in build if preference(c) == max(map(preference, build))
+    ]
 
 
 def score_space(family: str) -> tuple[float, float]:
@@ -147,18 +157,26 @@ def score_space(family: str) -> tuple[float, float]:
     for name in cases[0]["defines"]:
         options += ["--vary", f"{name}=" + ",".join(map(str, sorted({c["defines"][name] for c in cases})))]
     options += ["--blocks", ",".join(sorted({"x".join(map(str, case["block"])) for case in cases}))]
-    result = warpwise("tune", BATCHES["spaces"] / "ptx" / file, *options, "--args", ",".join(cases[0]["args"]))
+    result = warpwise(
+        "tune", BATCHES["spaces"] / "ptx" / file, *options, "--args", ",".join(cases[0]["args"])
+    )
 
     measured = {(str(c["ptx"]), *c["block"], *c["grid"], c["dyn_smem"]): c["us"] for c in cases}
     times = [measured[p["file"], *p["block"], *p["grid"], p["dyn_smem"]] for p in result["ranked"]]
     best = min(measured.values())
     error = statistics.mean(abs(p["time_us"] / us - 1) for p, us in zip(result["ranked"], times, strict=True))
-    print(f"{family}: {len(times)} of {len(cases)} ranked, mean error {error:.1%}, the best at rank {times.index(best) + 1}")
+    print(
+        f"{family}: {len(times)} of {len(cases)} ranked, mean error {error:.1%}, the best at rank {times.index(best) + 1}"
+    )
     for point, us in list(zip(result["ranked"], times, strict=True))[:5]:
-        print(f"  {point['label']:32} predicted {point['time_us']:6.1f} us, measured {us:6.1f} ({us / best:.3f}x)")
+        print(
+            f"  {point['label']:32} predicted {point['time_us']:6.1f} us, measured {us:6.1f} ({us / best:.3f}x)"
+        )
     picks = occupancy_picks(cases)
     own = occupancy_picks([case for case in cases if case["ptx"] == min(cases, key=lambda c: c["us"])["ptx"]])
-    print(f"  by occupancy: median {statistics.median(picks) / best:.2f}x; {min(own) / best:.2f} to {max(own) / best:.2f}x in the best build")
+    print(
+        f"  by occupancy: median {statistics.median(picks) / best:.2f}x; {min(own) / best:.2f} to {max(own) / best:.2f}x in the best build"
+    )
     return times[0] / best, min(times[:5]) / best
 
 
@@ -176,10 +194,17 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         if "pairs" in arguments.parts and (scores := score_pairs(arguments.only, Path(folder))):
             named, error = sum(s.named for s in scores), statistics.median(s.error for s in scores)
-            met.append(report_goal(f"the first advice names the fix for {named} of {len(scores)} (goal 80%)", named >= 0.8 * len(scores)))
+            met.append(
+                report_goal(
+                    f"the first advice names the fix for {named} of {len(scores)} (goal 80%)",
+                    named >= 0.8 * len(scores),
+                )
+            )
             met.append(report_goal(f"median error of its speed-up {error:.1%} (goal 25%)", error <= 0.25))
         if "limits" in arguments.parts and (promises := largest_promises(arguments.only, Path(folder))):
-            text = f"most promised to {len(promises)} launches at their limit {max(promises):.2f}x (goal 1.15x)"
+            text = (
+                f"most promised to {len(promises)} launches at their limit {max(promises):.2f}x (goal 1.15x)"
+            )
             met.append(report_goal(text, max(promises) <= 1.15))
     for family in SPACES if "spaces" in arguments.parts else []:
         if any(fnmatch.fnmatch(family, pattern) for pattern in arguments.only.split(",")):

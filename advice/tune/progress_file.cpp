@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
+#include <cmath>
 #include <map>
 #include <nlohmann/json.hpp>
 
@@ -92,14 +92,15 @@ void read_progress(const std::string& path, const Job& job, const Gpu& gpu,
   };
   try {
     const ProgressJson json = ProgressJson::parse(text, refuse_depth);
-    if (json.at("format") != progress_format)
+    if (json.at("format").get<std::string>() != progress_format)
       throw InputError(path, 0, "it is not a progress file of warpwise tune");
     if (const std::int64_t version = json.at("version"); version > progress_file_version)
       throw InputError(path, 0,
                        fmt::format("it is of version {}, and this warpwise reads up to version {}", version,
                                    progress_file_version));
     std::map<std::string, const ProgressJson*> by_label;
-    for (const ProgressJson& entry : json.at("points")) by_label[entry.at("label")] = &entry;
+    for (const ProgressJson& entry : json.at("points"))
+      by_label[entry.at("label").get<std::string>()] = &entry;
     for (std::size_t at = 0; at < points.size(); ++at) {
       if (const auto found = by_label.find(points[at].label); found != by_label.end())
         outcomes[at] = stored_outcome(*found->second, points[at]);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <set>
+#include <tuple>
 
 #include "advice/tune/point_shape.hpp"
 #include "advice/tune/triton_folder.hpp"

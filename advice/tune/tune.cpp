@@ -7,6 +7,7 @@
 #include <mutex>
 #include <thread>
 #include <tuple>
+#include <utility>
 
 #include "advice/tune/progress_file.hpp"
 #include "support/arithmetic.hpp"

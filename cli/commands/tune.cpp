@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <iterator>
 
 #include "advice/tune/tune_file.hpp"
 #include "cli/launch_options.hpp"

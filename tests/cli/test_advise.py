@@ -25,7 +25,12 @@ def by_kind(result):
     ("kind", "options", "words", "source"),
     [
         ("coalescing", launch("one_field", 65536, 256, "ptr,ptr"), "4 B at a stride of 64 B", "strided"),
-        ("block_size", launch("copy16", 1 << 20, 32, "ptr,ptr", "--set", "device.bandwidth_gbs=6000"), "32", None),
+        (
+            "block_size",
+            launch("copy16", 1 << 20, 32, "ptr,ptr", "--set", "device.bandwidth_gbs=6000"),
+            "32",
+            None,
+        ),
         ("grid_size", launch("strided_scale", 66, 256, "ptr,50000000"), "66 blocks fill 6%", None),
         ("occupancy", launch("copy16", 1 << 18, 32, "ptr,ptr", "--dyn-smem", "100K"), "touches 0 B", None),
         ("ilp", launch("copy1", 1 << 18, 256, "ptr,ptr"), "items along x", None),
@@ -111,14 +116,18 @@ def test_bad_launches(warpwise):
     result = warpwise.json("advise", *launch("copy1", 1, 2048, "ptr,ptr"), status=1)
     assert result["advice"] == []
     assert "cannot launch" in result["verdict"]
-    assert "--min-speedup" in warpwise.error("advise", *launch("copy1", 1, 32, "ptr,ptr", "--min-speedup", 0.5))
+    assert "--min-speedup" in warpwise.error(
+        "advise", *launch("copy1", 1, 32, "ptr,ptr", "--min-speedup", 0.5)
+    )
 
 
 def test_the_manuals_examples_print_what_it_says_but_for_the_figures(warpwise, root):
     def words(text):
         return set(re.findall(r"[A-Za-z_]{4,}", text))
 
-    examples = re.findall(r"```console\n\$ warpwise (.*?[^\\])\n(.*?)```", (root / "docs/tuning.md").read_text(), re.S)
+    examples = re.findall(
+        r"```console\n\$ warpwise (.*?[^\\])\n(.*?)```", (root / "docs/tuning.md").read_text(), re.S
+    )
     assert len(examples) >= 2
     for command, shown in examples:
         assert words(shown) <= words(warpwise.text(*shlex.split(command.replace("\\\n", ""))))

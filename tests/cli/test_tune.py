@@ -10,7 +10,17 @@ import subprocess
 import pytest
 
 N = 1 << 22
-SAXPY = ("examples/saxpy.ptx", "--gpu", "h100-sxm", "--level", "ptx", "--regs", 16, "--args", f"{N},2.0,ptr,ptr")
+SAXPY = (
+    "examples/saxpy.ptx",
+    "--gpu",
+    "h100-sxm",
+    "--level",
+    "ptx",
+    "--regs",
+    16,
+    "--args",
+    f"{N},2.0,ptr,ptr",
+)
 COVER = ("--grid", f"cdiv({N}, threads)")
 
 
@@ -22,19 +32,33 @@ def test_each_point_has_the_time_that_predict_gives_on_any_number_of_threads(war
     assert times == sorted(times)
     for point in result["ranked"]:
         block = point["block"][0]
-        assert warpwise.json("predict", *SAXPY, "--grid", N // block, "--block", block)["time_us"] == point["time_us"]
+        assert (
+            warpwise.json("predict", *SAXPY, "--grid", N // block, "--block", block)["time_us"]
+            == point["time_us"]
+        )
     assert [(p["label"], p["status"]) for p in result["dropped"]] == [("block=2048", "cannot_launch")]
 
 
 def test_variables_constraints_and_expressions(warpwise):
     space = ("--vary", "W=2..8+2", "--vary", "K=1,4", "--block", "32 * W", "--grid", "sms * K")
-    result = warpwise.json("tune", *SAXPY, *space, "--where", "W * K <= 8", "--where", "W != 6", "--dyn-smem", "4 * threads")
-    found = {(*p["parameters"].values(), p["block"][0], p["grid"][0], p["dyn_smem"]) for p in result["ranked"]}
-    assert found == {(2, 1, 64, 132, 256), (4, 1, 128, 132, 512), (8, 1, 256, 132, 1024), (2, 4, 64, 528, 256)}
+    result = warpwise.json(
+        "tune", *SAXPY, *space, "--where", "W * K <= 8", "--where", "W != 6", "--dyn-smem", "4 * threads"
+    )
+    found = {
+        (*p["parameters"].values(), p["block"][0], p["grid"][0], p["dyn_smem"]) for p in result["ranked"]
+    }
+    assert found == {
+        (2, 1, 64, 132, 256),
+        (4, 1, 128, 132, 512),
+        (8, 1, 256, 132, 1024),
+        (2, 4, 64, 528, 256),
+    }
 
 
 def test_defines_are_compiled_and_a_build_that_fails_is_dropped(warpwise):
-    result = warpwise.json("tune", "examples/transpose_space.toml", "--gpu", "h100-sxm", "-D", "ROWS=8", "-D", "PAD=0,1,oops")
+    result = warpwise.json(
+        "tune", "examples/transpose_space.toml", "--gpu", "h100-sxm", "-D", "ROWS=8", "-D", "PAD=0,1,oops"
+    )
     assert [point["parameters"]["PAD"] for point in result["ranked"]] == [1, 0]
     assert result["dropped"][0]["status"] == "failed"
     assert "oops" in result["dropped"][0]["reason"]
@@ -52,7 +76,10 @@ def test_csv_keeps_text_as_text(warpwise, tmp_path):
     options = ("tune", *SAXPY, *COVER, "--blocks", "256,2048", "--vary", "NOTE==1+1")
     text = warpwise.text(*options, "--csv", "-")
     rows = list(csv.DictReader(io.StringIO(text)))
-    assert [(row["rank"], row["block"], row["NOTE"]) for row in rows] == [("1", "256", "'=1+1"), ("", "2048", "'=1+1")]
+    assert [(row["rank"], row["block"], row["NOTE"]) for row in rows] == [
+        ("1", "256", "'=1+1"),
+        ("", "2048", "'=1+1"),
+    ]
     assert "1 configuration ranked, 1 dropped" in warpwise.text(*options, "--csv", tmp_path / "all.csv")
     assert (tmp_path / "all.csv").read_text() == text
 
@@ -88,7 +115,9 @@ def test_an_interrupted_search_goes_on(warpwise, root, tmp_path):
     options = ["tune", *SAXPY, "--blocks", "32..1024+32", "--vary", "K=1..40", "--grid", "sms * K", "-j", 1]
     options += ["--resume", tmp_path / "progress.json"]
     command = [warpwise.path, *map(str, options), "--json", "--progress"]
-    with subprocess.Popen(command, cwd=root, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as search:
+    with subprocess.Popen(
+        command, cwd=root, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    ) as search:
         assert "of 1280 configurations" in search.stderr.readline()
         search.send_signal(signal.SIGINT)
         stopped = json.loads(search.communicate(timeout=60)[0])
@@ -104,7 +133,9 @@ def test_a_progress_file_that_does_not_fit_is_refused_and_kept(warpwise, tmp_pat
     options = ("tune", *SAXPY, *COVER, "--blocks", "64,256", "--resume", path)
     warpwise(*options)
     saved = path.read_text()
-    assert "no longer holds" in warpwise.error(*options, "--set", "device.bandwidth_gbs=100", "--cache", "cold")
+    assert "no longer holds" in warpwise.error(
+        *options, "--set", "device.bandwidth_gbs=100", "--cache", "cold"
+    )
     assert path.read_text() == saved
     path.write_bytes(saved.replace("\n", "\r\n").encode("utf-16"))
     assert warpwise.json(*options)["resumed"] == 2
@@ -124,11 +155,17 @@ def test_a_folder_of_triton_configurations(warpwise, root, tmp_path):
     for block in (128, 1024):
         folder = tmp_path / f"BLOCK={block}"
         folder.mkdir()
-        shutil.copy(root / f"validation/wide/ptx/swiglu_block{block}_num_warps4_num_stages3.ptx", folder / "swiglu.ptx")
+        shutil.copy(
+            root / f"validation/wide/ptx/swiglu_block{block}_num_warps4_num_stages3.ptx",
+            folder / "swiglu.ptx",
+        )
         (folder / "swiglu.json").write_text(json.dumps({**metadata, "name": "swiglu", "shared": 0}))
     options = ("tune", tmp_path, "--args", f"ptr,ptr,ptr,{count}", "--gpu")
     named = warpwise.json(*options, "h100-sxm", "--grid", f"cdiv({count}, BLOCK)")
-    assert [(p["parameters"]["BLOCK"], p["block"][0], p["grid"][0]) for p in named["ranked"]] == [(1024, 128, 44032), (128, 128, 352256)]
+    assert [(p["parameters"]["BLOCK"], p["block"][0], p["grid"][0]) for p in named["ranked"]] == [
+        (1024, 128, 44032),
+        (128, 128, 352256),
+    ]
     assert warpwise.json(*options, "h100-sxm", "--output-bytes", 2 * count) == named
     assert "it has swiglu for sm_90" in warpwise.error(*options, "a100-sxm-40", "--grid", 1)
     assert "tile sizes" in warpwise.error(*options, "h100-sxm", "--grid", "TILE")

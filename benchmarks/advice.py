@@ -165,18 +165,15 @@ def score_space(family: str) -> tuple[float, float]:
     times = [measured[p["file"], *p["block"], *p["grid"], p["dyn_smem"]] for p in result["ranked"]]
     best = min(measured.values())
     error = statistics.mean(abs(p["time_us"] / us - 1) for p, us in zip(result["ranked"], times, strict=True))
-    print(
-        f"{family}: {len(times)} of {len(cases)} ranked, mean error {error:.1%}, the best at rank {times.index(best) + 1}"
-    )
+    print(f"{family}: {len(times)} of {len(cases)} ranked, mean error {error:.1%}", end=", ")
+    print(f"the best at rank {times.index(best) + 1}")
     for point, us in list(zip(result["ranked"], times, strict=True))[:5]:
-        print(
-            f"  {point['label']:32} predicted {point['time_us']:6.1f} us, measured {us:6.1f} ({us / best:.3f}x)"
-        )
-    picks = occupancy_picks(cases)
-    own = occupancy_picks([case for case in cases if case["ptx"] == min(cases, key=lambda c: c["us"])["ptx"]])
-    print(
-        f"  by occupancy: median {statistics.median(picks) / best:.2f}x; {min(own) / best:.2f} to {max(own) / best:.2f}x in the best build"
-    )
+        print(f"  {point['label']:32} predicted {point['time_us']:6.1f} us, measured {us:6.1f}")
+    winner = min(cases, key=lambda case: case["us"])
+    picks = [us / best for us in occupancy_picks(cases)]
+    own = [us / best for us in occupancy_picks([case for case in cases if case["ptx"] == winner["ptx"]])]
+    print(f"  by occupancy: median {statistics.median(picks):.2f}x the best", end="; ")
+    print(f"{min(own):.2f} to {max(own):.2f}x given the best build")
     return times[0] / best, min(times[:5]) / best
 
 

@@ -162,7 +162,7 @@ def score_space(family: str) -> tuple[float, float]:
     )
 
     measured = {(str(c["ptx"]), *c["block"], *c["grid"], c["dyn_smem"]): c["us"] for c in cases}
-    times = [measured[p["file"], *p["block"], *p["grid"], p["dyn_smem"]] for p in result["ranked"]]
+    times = [measured[(p["file"], *p["block"], *p["grid"], p["dyn_smem"])] for p in result["ranked"]]
     best = min(measured.values())
     error = statistics.mean(abs(p["time_us"] / us - 1) for p, us in zip(result["ranked"], times, strict=True))
     print(f"{family}: {len(times)} of {len(cases)} ranked, mean error {error:.1%}", end=", ")

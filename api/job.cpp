@@ -54,7 +54,7 @@ Job read_job(const std::string& path) {
   Job job;
   job.source.path = path;
   if (!to_lower(path).ends_with(".toml")) return job;
-  LaunchFile file = read_launch_file(read_toml(path));
+  LaunchFile file = read_launch_file(read_toml(path), {"tune"});
   return {std::move(file.source), std::nullopt, std::move(file.launch), file.cache};
 }
 

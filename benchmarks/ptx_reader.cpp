@@ -17,7 +17,8 @@ namespace {
 
 struct Survey {
   std::size_t bytes = 0, kernels = 0, decoded = 0, instructions = 0;
-  std::map<std::string, std::pair<std::size_t, std::string>> failures;  // by cause: the count, and one message
+  std::map<std::string, std::pair<std::size_t, std::string>>
+      failures;  // by cause: the count, and one message
   std::map<std::string, std::size_t> assumptions;
 
   void note(const warpwise::InputError& error) {
@@ -57,9 +58,12 @@ int main(int count, char** arguments) {
   const double seconds = static_cast<double>(std::clock()) / CLOCKS_PER_SEC;
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
-  fmt::print("{} of {} kernels decode: {:.1f} MB, {} instructions, {:.2f} s of CPU, {} MB of memory at most\n", survey.decoded,
-             survey.kernels, static_cast<double>(survey.bytes) / 1e6, survey.instructions, seconds, usage.ru_maxrss / 1024);
-  for (const auto& [cause, failure] : survey.failures) fmt::print("{:6} fail like {}\n", failure.first, failure.second);
+  fmt::print(
+      "{} of {} kernels decode: {:.1f} MB, {} instructions, {:.2f} s of CPU, {} MB of memory at most\n",
+      survey.decoded, survey.kernels, static_cast<double>(survey.bytes) / 1e6, survey.instructions, seconds,
+      usage.ru_maxrss / 1024);
+  for (const auto& [cause, failure] : survey.failures)
+    fmt::print("{:6} fail like {}\n", failure.first, failure.second);
   for (const auto& [text, kernels] : survey.assumptions) fmt::print("{:6} assume: {}\n", kernels, text);
   return survey.failures.empty() ? 0 : 1;
 }

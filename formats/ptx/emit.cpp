@@ -49,33 +49,69 @@ class Numbering {
 };
 
 // Whoever reads the result of an instruction that is not issued depends on that instruction's inputs.
+class DependenceTracker {
+ public:
+  DependenceTracker(std::size_t registers, std::uint32_t& register_count)
+      : number_(registers, register_count), sources_(registers) {}
+
+  void visit(Node& node) {
+    constexpr std::size_t most_forwarded = 16;
+    std::vector<std::uint32_t> reads = reads_of(node);
+    if (!node.is_issued() && reads.size() > most_forwarded)
+      reads.erase(reads.begin(), reads.end() - most_forwarded);
+    node.instruction.writes.clear();
+    for (const Slot def : node.defs) {
+      Source& source = sources_[def];
+      source.local = node.kills();
+      source.last_is_issued = node.is_issued();
+      source.any_is_issued |= node.is_issued();
+      if (!node.is_issued()) source.forwarded = reads;
+      // An asynchronous product is waited for by WgmmaWait, not by its accumulators' readers.
+      if (node.is_issued() && node.instruction.action != Action::Wgmma)
+        node.instruction.writes.push_back(number_(def));
+    }
+    if (node.is_issued()) node.instruction.reads = std::move(reads);
+  }
+
+  void leave(const Block& block) {
+    for (const Node& node : block.nodes) {
+      for (const Slot def : node.defs) sources_[def].local = false;
+    }
+  }
+
+ private:
+  struct Source {
+    bool local = false;  // the last definition lies in the current block
+    bool last_is_issued = false, any_is_issued = false;
+    std::vector<std::uint32_t> forwarded;
+  };
+
+  // A value from another block may come from either kind of definition.
+  std::vector<std::uint32_t> reads_of(const Node& node) {
+    std::vector<std::uint32_t> reads;
+    for (const Slot use : node.uses) {
+      const Source& source = sources_[use];
+      const bool local = source.local;
+      if (local ? source.last_is_issued : source.any_is_issued) reads.push_back(number_(use));
+      if (!local || !source.last_is_issued)
+        reads.insert(reads.end(), source.forwarded.begin(), source.forwarded.end());
+    }
+    std::ranges::sort(reads);
+    reads.erase(std::unique(reads.begin(), reads.end()), reads.end());
+    return reads;
+  }
+
+  Numbering number_;
+  std::vector<Source> sources_;
+};
+
+// The second pass sees the definitions that reach round a loop.
 void set_dependences(Routine& routine, std::uint32_t& register_count) {
-  constexpr std::size_t most_forwarded = 16;
-  Numbering number(routine.register_bits.size(), register_count);
-  std::vector<std::optional<std::vector<std::uint32_t>>> forwarded(routine.register_bits.size());
-  for (Block& block : routine.blocks) {
-    for (Node& node : block.nodes) {
-      std::vector<std::uint32_t> reads;
-      for (const Slot use : node.uses) {
-        if (const auto& through = forwarded[use]) {
-          reads.insert(reads.end(), through->begin(), through->end());
-        } else {
-          reads.push_back(number(use));
-        }
-      }
-      std::ranges::sort(reads);
-      reads.erase(std::unique(reads.begin(), reads.end()), reads.end());
-      if (!node.is_issued()) {
-        if (reads.size() > most_forwarded) reads.erase(reads.begin(), reads.end() - most_forwarded);
-        for (const Slot def : node.defs) forwarded[def] = reads;
-        continue;
-      }
-      node.instruction.reads = std::move(reads);
-      for (const Slot def : node.defs) {
-        forwarded[def].reset();
-        // An asynchronous product is waited for by WgmmaWait, not by its accumulators' readers.
-        if (node.instruction.action != Action::Wgmma) node.instruction.writes.push_back(number(def));
-      }
+  DependenceTracker tracker(routine.register_bits.size(), register_count);
+  for (int pass = 0; pass < 2; ++pass) {
+    for (Block& block : routine.blocks) {
+      for (Node& node : block.nodes) tracker.visit(node);
+      tracker.leave(block);
     }
   }
 }

@@ -2,6 +2,8 @@
 // multiply before adding, and take three inputs. The producer keeps its meaning here, but is no longer
 // issued.
 #include <algorithm>
+#include <array>
+#include <functional>
 #include <optional>
 
 #include "formats/ptx/flow.hpp"
@@ -86,7 +88,10 @@ void fuse_into_users(Node& producer, std::uint32_t block, const std::vector<Plac
     return;
   }
   const auto recipe_for = [&](const Place& user) {
-    return user.block == block ? fused_recipe(producer, *user.node, users.size() == 1) : std::nullopt;
+    // A wide multiply-add costs less than a 64-bit add, so it pays even inside a loop.
+    return user.block == block || made.code == Opcode::MulWideAdd
+               ? fused_recipe(producer, *user.node, users.size() == 1)
+               : std::nullopt;
   };
   if (producer.fused ||
       !std::ranges::all_of(users, [&](const Place& user) { return recipe_for(user).has_value(); }))
@@ -96,6 +101,35 @@ void fuse_into_users(Node& producer, std::uint32_t block, const std::vector<Plac
     user.node->fused = true;
   }
   producer.recipe = "";
+}
+
+// Whether the operation only clears bits that a narrow load has left clear.
+bool extends_loaded_value(const Operation& op, const Chains& chains) {
+  const Node* made = chains.definition(op.a.slot);
+  const Operation* widening = made != nullptr && !made->is_issued() ? made->sole_operation() : nullptr;
+  if (widening != nullptr && widening->code == Opcode::Convert) made = chains.definition(widening->a.slot);
+  if (made == nullptr || made->instruction.action != Action::Load) return false;
+  const Type loaded = made->instruction.type;
+  if (loaded != Type::U8 && loaded != Type::U16) return false;
+  if (op.code == Opcode::And) return op.b == Operand::constant((1U << bits_of(loaded)) - 1);
+  return op.code == Opcode::Convert && !is_float(op.type) && (op.from == loaded || op.from == Type::U16);
+}
+
+// A move that hands a value computed in this block to the next iteration: ptxas reorders, and needs none.
+bool is_avoidable_move(const Node& node, const Block& block, const Chains& chains) {
+  const Operation* op = node.sole_operation();
+  const Node* made = op != nullptr && op->code == Opcode::Move ? chains.definition(op->a.slot) : nullptr;
+  return made != nullptr && made->instruction.action == Action::None && made->is_issued() &&
+         std::less_equal<>()(block.nodes.data(), made) && std::less<>()(made, &node);
+}
+
+// An instruction holds only the upper half of a double. Any other constant is first built in two registers.
+void charge_wide_constants(Node& node) {
+  const Operation* op = plain_operation(node);
+  if (op == nullptr || op->type != Type::F64 || node.recipe != "D") return;
+  const auto count = std::ranges::count_if(std::array{op->a, op->b, op->c},
+                                           [](Operand input) { return (input.bits & UINT32_MAX) != 0; });
+  if (count > 0) node.recipe = count == 1 ? "uuD" : "iiuuD";
 }
 
 }  // namespace
@@ -112,10 +146,17 @@ void fuse_instructions(Routine& routine) {
       }
     }
   };
-  each_producer([](Node& node, std::uint32_t, const std::vector<Place>& users) {
-    if (is_address_offset(node.instruction.operations[0], users)) node.recipe = "";
+  each_producer([&](Node& node, std::uint32_t, const std::vector<Place>& users) {
+    const Operation& op = node.instruction.operations[0];
+    if (is_address_offset(op, users) || extends_loaded_value(op, chains)) node.recipe = "";
   });
   each_producer(fuse_into_users);
+  for (Block& block : routine.blocks) {
+    for (Node& node : block.nodes) {
+      if (is_avoidable_move(node, block, chains)) node.recipe = "";
+      charge_wide_constants(node);
+    }
+  }
 }
 
 }  // namespace warpwise::ptx

@@ -71,7 +71,12 @@ def test_buffer_contents_replace_an_assumption(warpwise, tmp_path):
 
 @pytest.mark.parametrize(
     ("flags", "reason"),
-    [("--block 2048", "1024"), ("--dyn-smem 1M", "shared"), ("--grid 1,70000", "65535"), ("--cluster 3", "clusters")],
+    [
+        ("--block 2048", "1024"),
+        ("--dyn-smem 1M", "shared"),
+        ("--grid 1,70000", "65535"),
+        ("--cluster 3", "clusters"),
+    ],
 )
 def test_a_launch_that_cannot_run(warpwise, flags, reason):
     command = ("predict", "examples/saxpy.toml", "--gpu", "h200", *PTX_ONLY, *flags.split())
@@ -91,7 +96,15 @@ def test_bad_input(warpwise, root, tmp_path):
 def test_validate_sums_up_errors(warpwise, root, tmp_path):
     def case(name, blocks, **more):
         launch = {"grid": [blocks, 1, 1], "block": [256, 1, 1], "args": ["16777216", "2.0", "ptr", "ptr"]}
-        return {"id": name, "family": "f", "kernel": "saxpy", "ptx": str(root / SAXPY[0]), "regs": 16, **launch, **more}
+        return {
+            "id": name,
+            "family": "f",
+            "kernel": "saxpy",
+            "ptx": str(root / SAXPY[0]),
+            "regs": 16,
+            **launch,
+            **more,
+        }
 
     def replay(*cases):
         (tmp_path / "cases.json").write_text(json.dumps(cases))

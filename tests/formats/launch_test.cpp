@@ -30,11 +30,13 @@ std::uint64_t parameter_word(const Launch& launch, std::size_t offset, std::size
 }
 
 std::uint64_t bound_number(const char* text, std::uint32_t bytes, std::optional<Type> type) {
-  return parameter_word(bound_to(program_taking({{"n", 0, bytes, type}}), {.arguments = parse_arguments(text)}), 0, bytes);
+  return parameter_word(
+      bound_to(program_taking({{"n", 0, bytes, type}}), {.arguments = parse_arguments(text)}), 0, bytes);
 }
 
 NpyArray npy_with(const std::string& header, const std::string& data) {
-  const std::string file = std::string("\x93NUMPY\x01\0", 8) + static_cast<char>(header.size()) + '\0' + header + data;
+  const std::string file =
+      std::string("\x93NUMPY\x01\0", 8) + static_cast<char>(header.size()) + '\0' + header + data;
   return parse_npy(own_bytes({file.begin(), file.end()}), "a.npy");
 }
 
@@ -49,12 +51,15 @@ TEST_CASE("a number takes its parameter's type, or else its spelling's") {
   CHECK(bound_number("1e6", 4, Type::U32) == 1'000'000);
   CHECK(bound_number("-1", 4, Type::U32) == 0xffffffff);
   CHECK(bound_number("0xFFFFFFFFFFFFFFFFull", 8, Type::U64) == UINT64_MAX);
-  CHECK_THROWS_WITH(bound_number("4294967296", 4, Type::U32), ContainsSubstring("does not fit a whole number of 32 bits"));
+  CHECK_THROWS_WITH(bound_number("4294967296", 4, Type::U32),
+                    ContainsSubstring("does not fit a whole number of 32 bits"));
   CHECK_THROWS_WITH(bound_number("2.5", 4, Type::U32), ContainsSubstring("does not fit"));
   CHECK_THROWS_WITH(bound_number("1e60", 4, Type::F32), ContainsSubstring("does not fit a float"));
-  CHECK_THROWS_WITH(bound_number("ptr", 4, Type::U32), ContainsSubstring("has 8 bytes, but its parameter has 4"));
+  CHECK_THROWS_WITH(bound_number("ptr", 4, Type::U32),
+                    ContainsSubstring("has 8 bytes, but its parameter has 4"));
   CHECK_THROWS_WITH(bound_number("many", 4, Type::U32), ContainsSubstring("'many', which is not a number"));
-  CHECK_THROWS_WITH(bound_number("1,2", 4, Type::U32), ContainsSubstring("k takes 1 argument (n: 4 B), but 2 were given"));
+  CHECK_THROWS_WITH(bound_number("1,2", 4, Type::U32),
+                    ContainsSubstring("k takes 1 argument (n: 4 B), but 2 were given"));
 }
 
 TEST_CASE("only a kernel with a fixed block may leave out trailing pointers") {
@@ -76,7 +81,8 @@ TEST_CASE("a launch file gives structs, aliases, tensor maps and constants") {
     map = { tensor_map = { element_bytes = 2, shape = [64, 8], box = [16, 8] } }
     [constants]
     weights = { f32 = [1, 2] }
-  )", "dir/launch.toml"));
+  )",
+                                                      "dir/launch.toml"));
   CHECK(file.source.path == "dir/k.cu");
   CHECK(file.source.compile.defines == std::vector<std::string>{"TILE=16"});
   Program program = program_taking({{"x", 0, 8}, {"y", 8, 8}, {"s", 16, 16}, {"map", 64, 128}});
@@ -101,7 +107,8 @@ TEST_CASE("a bad launch file is refused at its line") {
   };
   for (const auto& [line, message] : cases) {
     const Toml file = parse_toml(std::string("file = 'k.ptx'\n") + line, "l.toml");
-    CHECK_THROWS_WITH(bound_to(program_taking({{"count", 0, 4}}), read_launch_file(file).launch), ContainsSubstring(message));
+    CHECK_THROWS_WITH(bound_to(program_taking({{"count", 0, 4}}), read_launch_file(file).launch),
+                      ContainsSubstring(message));
   }
 }
 
@@ -119,7 +126,9 @@ TEST_CASE(".npy files") {
   CHECK(array.shape == std::vector<std::uint64_t>{2, 1});
   CHECK(std::string(array.data.view.begin(), array.data.view.end()) == "badc");
   CHECK(npy_with("{'descr': [('a', '<u2'), ('b', '|u1')], 'shape': (2,)}", "abcdef").item_bytes == 3);
-  CHECK_THROWS_WITH(npy_with("{'descr': '<f4', 'shape': (2,)}", "abcd"), ContainsSubstring("a.npy: the file is cut short"));
+  CHECK_THROWS_WITH(npy_with("{'descr': '<f4', 'shape': (2,)}", "abcd"),
+                    ContainsSubstring("a.npy: the file is cut short"));
   CHECK_THROWS_WITH(npy_with("{'descr': '|O', 'shape': ()}", ""), ContainsSubstring("Python objects"));
-  CHECK_THROWS_WITH(npy_with("{'descr': '<f4', 'shape': (4611686018427387904,)}", ""), ContainsSubstring("too large"));
+  CHECK_THROWS_WITH(npy_with("{'descr': '<f4', 'shape': (4611686018427387904,)}", ""),
+                    ContainsSubstring("too large"));
 }

@@ -17,7 +17,8 @@ void check_meanings(const std::vector<Meaning>& meanings) {
   for (const auto& [body, expected, prelude] : meanings) {
     for (const bool optimise : {false, true}) {
       CAPTURE(body, optimise);
-      CHECK(shown_values(ptx_text(body + show("r"), prelude), optimise) == std::vector<std::uint64_t>{expected});
+      CHECK(shown_values(ptx_text(body + show("r"), prelude), optimise) ==
+            std::vector<std::uint64_t>{expected});
     }
   }
 }
@@ -89,7 +90,9 @@ TEST_CASE("PTX floating point, comparisons and conversions") {
       {"copysign.f32 r, -1.0, 2.0;", 0xc0000000},
       {"max.f32 r, 0f7fc00000, 1.0;", 0x3f800000},
       {"max.NaN.f32 f, 0f7fc00000, 1.0; testp.notanumber.f32 p, f; selp.b32 r, 1, 0, p;", 1},
-      {"testp.subnormal.f32 p, 0f00000001; testp.normal.f32 q, 0f00000001; and.pred p, p, !q; selp.b32 r, 1, 0, p;", 1},
+      {"testp.subnormal.f32 p, 0f00000001; testp.normal.f32 q, 0f00000001; and.pred p, p, !q; selp.b32 r, 1, "
+       "0, p;",
+       1},
       {"mov.b32 a, 0x40003c00; mul.f16x2 r, a, a;", 0x44003c00},
       {"cvt.rn.f16x2.f32 r, 2.0, 1.0;", 0x40003c00},
       {"cvt.rn.bf16.f32 h, 3.0; cvt.f32.bf16 r, h;", 0x40400000},
@@ -117,7 +120,9 @@ TEST_CASE("PTX instructions across the lanes") {
       {"shfl.sync.idx.b32 r, t, 9, 31, -1;", 9},
       {"shfl.sync.down.b32 r|p, t, 4, 31, -1; vote.sync.ballot.b32 r, p, -1;", 0x0fffffff},
       {"shfl.sync.bfly.b32 a, t, 5, 31, -1; xor.b32 r, a, t;", 5},
-      {"setp.lt.u32 p, t, 3; vote.sync.any.pred q, p, -1; vote.sync.all.pred p, !p, -1; selp.b32 a, 2, 0, q; selp.b32 r, 9, a, p;", 2},
+      {"setp.lt.u32 p, t, 3; vote.sync.any.pred q, p, -1; vote.sync.all.pred p, !p, -1; selp.b32 a, 2, 0, q; "
+       "selp.b32 r, 9, a, p;",
+       2},
       {"shr.u32 a, t, 2; match.any.sync.b32 r, a, -1;", 0xf},
       {"match.all.sync.b32 r|p, zero, -1;", 0xffffffff},
       {"redux.sync.add.u32 r, t, -1;", 496},
@@ -130,14 +135,21 @@ TEST_CASE("PTX instructions across the lanes") {
 
 TEST_CASE("PTX address spaces and initialisers") {
   check_meanings({
-      {".shared .align 8 .b32 s[4]; st.shared.v2.u32 [s+8], {5, 6}; cvta.shared.u64 x, s; ld.u32 r, [x+12];", 6},
-      {".local .align 4 .b8 l[8]; mov.u64 x, l; st.local.u16 [x+2], 0xff80; ld.local.s8 r, [l+2];", 0xffffff80},
-      {".shared .b32 s; cvta.shared.u64 x, s; isspacep.shared p, x; isspacep.global q, x; and.pred p, p, !q; selp.b32 r, 1, 0, p;", 1},
+      {".shared .align 8 .b32 s[4]; st.shared.v2.u32 [s+8], {5, 6}; cvta.shared.u64 x, s; ld.u32 r, [x+12];",
+       6},
+      {".local .align 4 .b8 l[8]; mov.u64 x, l; st.local.u16 [x+2], 0xff80; ld.local.s8 r, [l+2];",
+       0xffffff80},
+      {".shared .b32 s; cvta.shared.u64 x, s; isspacep.shared p, x; isspacep.global q, x; and.pred p, p, !q; "
+       "selp.b32 r, 1, 0, p;",
+       1},
       {"ld.const.u32 r, [table+16];", 3, ".const .u32 table[2][3] = {{1}, {2, 3}};"},
-      {"mov.u64 x, table; cvt.u64.u32 y, zero; add.u64 x, x, y; ld.const.s8 r, [x+1];", 0xfffffffe, ".const .s8 table[] = {1, -2};"},
-      {"ld.global.u64 x, [pointer]; ld.u32 r, [x];", 8, ".global .u32 v[2] = {7, 8}; .global .u64 pointer = generic(v)+4;"},
+      {"mov.u64 x, table; cvt.u64.u32 y, zero; add.u64 x, x, y; ld.const.s8 r, [x+1];", 0xfffffffe,
+       ".const .s8 table[] = {1, -2};"},
+      {"ld.global.u64 x, [pointer]; ld.u32 r, [x];", 8,
+       ".global .u32 v[2] = {7, 8}; .global .u64 pointer = generic(v)+4;"},
       {"mov.u64 x, k2; ld.param.u32 a, [x]; add.u32 r, a, 2;", 2},
-      {".shared .b8 s[20]; st.shared.u8 [s], 0; mov.u32 r, rest;", 32, ".extern .shared .align 16 .b8 rest[];"},
+      {".shared .b8 s[20]; st.shared.u8 [s], 0; mov.u32 r, rest;", 32,
+       ".extern .shared .align 16 .b8 rest[];"},
       {".shared .b32 s[4]; mapa.shared::cluster.u32 a, s+4, 3; getctarank.shared::cluster.u32 r, a;", 3},
   });
 }
@@ -157,11 +169,17 @@ TEST_CASE("PTX control flow and calls") {
   )";
   check_meanings({
       {"mov.u32 r, 1; { .reg .b32 r; mov.u32 r, 2; bra L; L: } { bra L; mov.u32 r, 3; L: }", 1},
-      {"add.u32 a, zero, 1; ts: .branchtargets A, B, C; mov.u32 r, 0; brx.idx a, ts; A: or.b32 r, r, 1; B: or.b32 r, r, 2; C: or.b32 r, r, 4;", 6},
-      {"mov.u32 r, 5; setp.eq.u32 p, zero, 0; @p call (r), twice, (r); @!p call (r), twice, (r);", 10, functions},
-      {"ld.global.u64 x, [table+8]; proto: .callprototype (.reg .b32 _) _ (.reg .b32 _); call (r), x, (7), proto;", 49, functions},
+      {"add.u32 a, zero, 1; ts: .branchtargets A, B, C; mov.u32 r, 0; brx.idx a, ts; A: or.b32 r, r, 1; B: "
+       "or.b32 r, r, 2; C: or.b32 r, r, 4;",
+       6},
+      {"mov.u32 r, 5; setp.eq.u32 p, zero, 0; @p call (r), twice, (r); @!p call (r), twice, (r);", 10,
+       functions},
+      {"ld.global.u64 x, [table+8]; proto: .callprototype (.reg .b32 _) _ (.reg .b32 _); call (r), x, (7), "
+       "proto;",
+       49, functions},
       {"{ .param .align 8 .b8 s[16]; .param .b32 sum; st.param.b8 [s+1], -2; st.param.b64 [s+8], 0x900000000;"
-       "call.uni (sum), pick, (s); ld.param.b32 r, [sum]; }", 7, functions},
+       "call.uni (sum), pick, (s); ld.param.b32 r, [sum]; }",
+       7, functions},
       {"call (r), factorial, (3);", 21, functions},
   });
 }

@@ -16,7 +16,8 @@ namespace {
 
 std::vector<Instruction> issued_with(const Program& program, std::string_view name_start) {
   std::vector<Instruction> found = program.instructions;
-  std::erase_if(found, [&](const Instruction& each) { return !each.issued || !each.name.starts_with(name_start); });
+  std::erase_if(found,
+                [&](const Instruction& each) { return !each.issued || !each.name.starts_with(name_start); });
   return found;
 }
 
@@ -29,29 +30,50 @@ Instruction acting(const std::string& body, Action action) {
 
 // Random arithmetic, moves, branches, loops and shared accesses on a few registers.
 std::string random_ptx_body(std::mt19937& random, int depth, int& labels) {
-  const auto pick = [&](std::initializer_list<const char*> choices) { return choices.begin()[random() % choices.size()]; };
+  const auto pick = [&](std::initializer_list<const char*> choices) {
+    return choices.begin()[random() % choices.size()];
+  };
   const auto reg = [&] { return pick({"r", "a", "b", "c"}); };
   std::string body;
   for (unsigned count = 2 + random() % 5; count > 0; --count) {
     const int label = labels++;
     switch (random() % (depth < 2 ? 8 : 6)) {
-      case 0: body += fmt::format("mov.u32 {}, {};", reg(), pick({"r", "a", "b", "c", "7"})); break;
-      case 1: body += fmt::format("{} {}, {}, {};", pick({"add.u32", "xor.b32", "mul.lo.u32", "sub.u32"}), reg(), reg(), pick({"a", "b", "3"})); break;
-      case 2: body += fmt::format("{{ .reg .b32 v, w; mov.u32 v, {}; shl.b32 w, v, 2; add.u32 {}, w, {}; }}", reg(), reg(), reg()); break;
-      case 3: body += fmt::format("st.shared.u32 [s+{0}], {1}; st.shared.u32 [s+{0}+4], {2};", random() % 4 * 4, reg(), reg()); break;
-      case 4:
-        body += fmt::format("{{ .reg .b32 v, w; ld.shared.u32 v, [s+{}]; ld.shared.u32 w, [s+{}]; sub.u32 {}, v, w; }}", random() % 4 * 4, random() % 4 * 4, reg());
+      case 0:
+        body += fmt::format("mov.u32 {}, {};", reg(), pick({"r", "a", "b", "c", "7"}));
         break;
-      case 5: body += show(reg()); break;
+      case 1:
+        body += fmt::format("{} {}, {}, {};", pick({"add.u32", "xor.b32", "mul.lo.u32", "sub.u32"}), reg(),
+                            reg(), pick({"a", "b", "3"}));
+        break;
+      case 2:
+        body += fmt::format("{{ .reg .b32 v, w; mov.u32 v, {}; shl.b32 w, v, 2; add.u32 {}, w, {}; }}", reg(),
+                            reg(), reg());
+        break;
+      case 3:
+        body += fmt::format("st.shared.u32 [s+{0}], {1}; st.shared.u32 [s+{0}+4], {2};", random() % 4 * 4,
+                            reg(), reg());
+        break;
+      case 4:
+        body += fmt::format(
+            "{{ .reg .b32 v, w; ld.shared.u32 v, [s+{}]; ld.shared.u32 w, [s+{}]; sub.u32 {}, v, w; }}",
+            random() % 4 * 4, random() % 4 * 4, reg());
+        break;
+      case 5:
+        body += show(reg());
+        break;
       case 6:
         body += fmt::format("and.b32 t, {}, 2; setp.eq.u32 p, t, 0; @p bra L{};", reg(), label);
         body += random_ptx_body(random, depth + 1, labels) + fmt::format("L{}:", label);
         break;
       default:
-        body += fmt::format("{{ .reg .b32 i; .reg .pred more; add.u32 i, zero, {}; L{}:", 1 + random() % 9, label);
+        body += fmt::format("{{ .reg .b32 i; .reg .pred more; add.u32 i, zero, {}; L{}:", 1 + random() % 9,
+                            label);
         body += random_ptx_body(random, depth + 1, labels);
-        body += fmt::format("{} @more bra L{}; }}", pick({"add.s32 i, i, -1; setp.ne.s32 more, i, 0;", "setp.le.u32 more, i, 9; add.u32 i, i, 2;",
-                                                        "add.s32 i, i, -3; setp.gt.s32 more, i, -4;"}), label);
+        body += fmt::format(
+            "{} @more bra L{}; }}",
+            pick({"add.s32 i, i, -1; setp.ne.s32 more, i, 0;", "setp.le.u32 more, i, 9; add.u32 i, i, 2;",
+                  "add.s32 i, i, -3; setp.gt.s32 more, i, -4;"}),
+            label);
     }
   }
   return body;
@@ -114,30 +136,41 @@ TEST_CASE("PTX parameters and launch bounds") {
 TEST_CASE("PTX actions carry their sizes") {
   const Instruction copy = acting("cp.async.cg.shared.global [a], [in+32], 16, b;", Action::AsyncCopy);
   CHECK((copy.bytes == 16 && copy.offset == 32 && copy.bypasses_l1 && copy.values[1].is_slot()));
-  const Instruction tile = acting("cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes [a], [in, {b, 7}], [c];", Action::BulkLoad);
+  const Instruction tile = acting(
+      "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes [a], [in, {b, 7}], [c];",
+      Action::BulkLoad);
   CHECK((tile.tensor && tile.values.size() == 5 && tile.values[4] == Operand::constant(7)));
-  CHECK(acting("cp.async.bulk.global.shared::cta.bulk_group [out], [a], 512;", Action::BulkStore).values[1].bits == 512);
-  CHECK(acting("mbarrier.arrive.expect_tx.shared.b64 _, [a], 64;", Action::MbarrierArrive).values[1].bits == 64);
+  CHECK(acting("cp.async.bulk.global.shared::cta.bulk_group [out], [a], 512;", Action::BulkStore)
+            .values[1]
+            .bits == 512);
+  CHECK(acting("mbarrier.arrive.expect_tx.shared.b64 _, [a], 64;", Action::MbarrierArrive).values[1].bits ==
+        64);
   CHECK(acting("ldmatrix.sync.aligned.m8n8.x2.shared.b16 {a, b}, [c];", Action::LoadMatrix).count == 2);
   CHECK(acting("ld.acquire.gpu.global.u32 r, [in];", Action::Load).polls);
   CHECK(acting("red.global.max.s32 [out], a;", Action::Atomic).atomic == AtomicKind::Max);
   CHECK(acting("barrier.red.popc.u32 r, 1, 64, p;", Action::Barrier).values[1].bits == 64);
-  const Instruction mma = acting("mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32 {f}, {a}, {b}, {f};", Action::Mma);
+  const Instruction mma =
+      acting("mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32 {f}, {a}, {b}, {f};", Action::Mma);
   CHECK((mma.matrix_fma == 1024 && mma.matrix_type == MatrixType::Tf32));
-  const Instruction wgmma = acting("wgmma.mma_async.sync.aligned.m64n128k16.f32.f16.f16 {f}, x, y, p, 1, 1, 0, 0;", Action::Wgmma);
+  const Instruction wgmma =
+      acting("wgmma.mma_async.sync.aligned.m64n128k16.f32.f16.f16 {f}, x, y, p, 1, 1, 0, 0;", Action::Wgmma);
   CHECK((wgmma.matrix_fma == 32768 && wgmma.bytes == 1536));
-  CHECK_THAT(decode_k(ptx_text("tex.1d.v4.s32.s32 {r, a, b, c}, [in, {t}];")).assumptions.at(0), ContainsSubstring("Textures"));
+  CHECK_THAT(decode_k(ptx_text("tex.1d.v4.s32.s32 {r, a, b, c}, [in, {t}];")).assumptions.at(0),
+             ContainsSubstring("Textures"));
 }
 
 TEST_CASE("the lowering folds addresses and hoists loads as far as aliasing allows") {
   const auto order = [](const std::string& load) {
-    const Program program = decode_k(ptx_text(fmt::format(
-        ".reg .b64 o, u, v; mul.wide.u32 o, t, 4; cvta.to.global.u64 y, in; add.s64 u, y, o; add.s64 v, u, 64; {0} a, [u]; st.global.u32 [out], a;"
-        "{0} b, [v]; st.global.u32 [out+4], b;", load)));
+    const Program program =
+        decode_k(ptx_text(fmt::format(".reg .b64 o, u, v; mul.wide.u32 o, t, 4; cvta.to.global.u64 y, in; "
+                                      "add.s64 u, y, o; add.s64 v, u, 64; {0} a, [u]; st.global.u32 [out], a;"
+                                      "{0} b, [v]; st.global.u32 [out+4], b;",
+                                      load)));
     CHECK(issued_with(program, "add").size() == 1);
     CHECK(issued_with(program, "mul").size() + issued_with(program, "cvta").size() == 0);
     std::string letters;
-    for (const Instruction& each : program.instructions) letters += each.action == Action::Load ? "L" : each.action == Action::Store ? "S" : "";
+    for (const Instruction& each : program.instructions)
+      letters += each.action == Action::Load ? "L" : each.action == Action::Store ? "S" : "";
     return letters;
   };
   CHECK(order("ld.global.nc.u32") == "LLSS");
@@ -147,8 +180,13 @@ TEST_CASE("the lowering folds addresses and hoists loads as far as aliasing allo
 TEST_CASE("shared loads merge only where their alignment is certain") {
   const auto loads = [](int stride) {
     return issued_with(decode_k(ptx_text(fmt::format(
-        ".shared .align 16 .b8 s[1024]; .reg .b32 v<6>; mov.u32 v4, s; mad.lo.u32 v5, t, {}, v4; ld.shared.u32 v0, [v5]; ld.shared.u32 v1, [v5+4];"
-        "ld.shared.u32 v2, [v5+8]; ld.shared.u32 v3, [v5+12]; st.global.v4.u32 [out], {{v0, v1, v2, v3}};", stride))), "ld.shared").size();
+                           ".shared .align 16 .b8 s[1024]; .reg .b32 v<6>; mov.u32 v4, s; mad.lo.u32 v5, t, "
+                           "{}, v4; ld.shared.u32 v0, [v5]; ld.shared.u32 v1, [v5+4];"
+                           "ld.shared.u32 v2, [v5+8]; ld.shared.u32 v3, [v5+12]; st.global.v4.u32 [out], "
+                           "{{v0, v1, v2, v3}};",
+                           stride))),
+                       "ld.shared")
+        .size();
   };
   CHECK(loads(16) == 1);
   CHECK(loads(24) == 2);
@@ -157,9 +195,12 @@ TEST_CASE("shared loads merge only where their alignment is certain") {
 
 TEST_CASE("small counted loops are unrolled unless a pragma forbids it") {
   const auto loads = [](const std::string& pragma) {
-    return issued_with(decode_k(ptx_text("mov.u32 r, 0; mov.u32 c, zero; mov.u64 x, in; L: " + pragma +
-                                         "ld.global.u32 a, [x]; add.u32 r, r, a; add.s64 x, x, 4; add.s32 c, c, -1;"
-                                         "setp.ne.s32 p, c, 0; @p bra L; st.global.u32 [out], r;")), "ld.global").size();
+    return issued_with(
+               decode_k(ptx_text("mov.u32 r, 0; mov.u32 c, zero; mov.u64 x, in; L: " + pragma +
+                                 "ld.global.u32 a, [x]; add.u32 r, r, a; add.s64 x, x, 4; add.s32 c, c, -1;"
+                                 "setp.ne.s32 p, c, 0; @p bra L; st.global.u32 [out], r;")),
+               "ld.global")
+        .size();
   };
   CHECK(loads("") == 5);
   CHECK(loads(".pragma \"nounroll\";") == 1);
@@ -171,7 +212,8 @@ TEST_CASE("the lowering never changes what a kernel computes") {
     int labels = 0;
     const std::string text = ptx_text(
         ".shared .align 16 .b8 s[32]; add.u32 r, zero, 1; add.u32 a, zero, 22; mov.u32 b, 5; mov.u32 c, r;"
-        "st.shared.v4.u32 [s], {r, a, b, c}; st.shared.u32 [s+16], a;" + random_ptx_body(random, 0, labels) + show("r") + show("a") + show("b") + show("c"));
+        "st.shared.v4.u32 [s], {r, a, b, c}; st.shared.u32 [s+16], a;" +
+        random_ptx_body(random, 0, labels) + show("r") + show("a") + show("b") + show("c"));
     CAPTURE(text);
     REQUIRE(shown_values(text, true) == shown_values(text, false));
   }
@@ -183,7 +225,8 @@ TEST_CASE("every kernel of the corpus decodes") {
     if (entry.path().extension() != ".ptx") continue;
     const PtxModule module(read_text(entry.path().string()), entry.path().string());
     for (const std::string& symbol : module.kernel_symbols()) {
-      CHECK(std::ranges::count(module.decode(symbol).program.instructions, Action::Exit, &Instruction::action) > 0);
+      CHECK(std::ranges::count(module.decode(symbol).program.instructions, Action::Exit,
+                               &Instruction::action) > 0);
       ++kernels;
     }
   }

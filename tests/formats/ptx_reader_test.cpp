@@ -23,8 +23,9 @@ std::vector<Instruction> issued_with(const Program& program, std::string_view na
 
 Instruction acting(const std::string& body, Action action) {
   const Program program = decode_k(ptx_text(body), false);
-  const auto found = std::ranges::find(program.instructions, action, &Instruction::action);
-  REQUIRE(found != program.instructions.end());
+  const auto found = std::ranges::find(program.instructions.rbegin(), program.instructions.rend(), action,
+                                       &Instruction::action);
+  REQUIRE(found != program.instructions.rend());
   return *found;
 }
 
@@ -82,6 +83,7 @@ std::string random_ptx_body(std::mt19937& random, int depth, int& labels) {
 }  // namespace
 
 TEST_CASE("bad PTX is refused with its line and cause") {
+  const std::string whole = ptx_text("");
   const std::pair<std::string, std::string> cases[] = {
       {"", "k.ptx:1: expected '.version'"},
       {ptx_text("frob.u32 r, a;"), "k.ptx:5: unknown instruction 'frob.u32'"},
@@ -100,7 +102,7 @@ TEST_CASE("bad PTX is refused with its line and cause") {
       {ptx_text(".shared .b8 s[4294967296][4294967296];"), "'s' is larger than the limit"},
       {ptx_text("", ".const .u8 c[1] = {1, 2};"), "k.ptx:4: too many initial values for 'c'"},
       {ptx_text("/* open"), "k.ptx:5: the comment is never closed"},
-      {ptx_text("\nmov.u32 r, 1;").substr(0, 340), "the file ends inside the braces opened on line 4"},
+      {whole.substr(0, whole.size() - 4), "the file ends inside the braces opened on line 4"},
   };
   for (const auto& [text, message] : cases) CHECK_THROWS_WITH(decode_k(text), ContainsSubstring(message));
 }

@@ -1,8 +1,12 @@
-// What a kernel's first instructions read: special registers, and constants into ordinary registers.
+// What a kernel's first instructions read: special registers, and constants at fixed addresses.
 #include "harness.cuh"
 
 constexpr int unroll = 4;
-__constant__ u32 words[32];
+__constant__ u32 words[64];
+
+struct Words {
+  u32 word[8];
+};
 
 enum class Source { Thread, Block, Constant, Sm };
 
@@ -40,6 +44,29 @@ __global__ void keep_calling(int rounds) {
   watch.stop(result);
 }
 
+// Constants at fixed addresses go through uniform registers, unless only some lanes may want them.
+template <int Reads>
+__device__ __noinline__ Words read_if_wanted(Words values, u32 wanted) {
+#pragma unroll
+  for (int i = 0; i < Reads; ++i) {
+    asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; @p ld.const.u32 %0, [%2]; }"
+                 : "+r"(values.word[i])
+                 : "r"(wanted), "l"(__cvta_generic_to_constant(words + 4 * i)));
+  }
+  return values;
+}
+
+template <int Reads>
+__global__ void keep_reading_lanes(int rounds) {
+  Words (*volatile hidden)(Words, u32) = read_if_wanted<Reads>;
+  const auto read = hidden;
+  Words values{};
+  const Stopwatch watch;
+#pragma unroll 1
+  for (int round = 0; round < rounds; ++round) values = read(values, threadIdx.x + 1);
+  watch.stop(values.word[0]);
+}
+
 // The SM's number may change, so it is read every time; all lanes agree, so into a uniform register.
 template <int Reads>
 __global__ void keep_reading_sm(int rounds) {
@@ -75,6 +102,10 @@ static void reads() {
   add_calls<Source::Thread>(series, "thread");
   add_calls<Source::Block>(series, "block");
   add_calls<Source::Constant>(series, "constant");
+  add_rounds(series, "lane_constant", 0, keep_reading_lanes<0>);
+  add_rounds(series, "lane_constant", 1, keep_reading_lanes<1>);
+  add_rounds(series, "lane_constant", 4, keep_reading_lanes<4>);
+  add_rounds(series, "lane_constant", 8, keep_reading_lanes<8>);
   add_rounds(series, "sm", 0, keep_reading_sm<0>);
   add_rounds(series, "sm", 1, keep_reading_sm<1>);
   add_rounds(series, "sm", 4, keep_reading_sm<unroll>);

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <limits>
 #include <unordered_map>
+#include <utility>
 
 namespace warpwise {
 namespace {
@@ -76,7 +77,7 @@ std::uint64_t LoopHistory::Comparison::steps_before_flip(std::int64_t slope) con
 void LoopHistory::enter(std::uint64_t steps) {
   forget();
   entered_at_ = steps;
-  iterations_ = 0;
+  iterations_ = owed_windows_ = 0;
   has_foreseeable_exit_ = has_known_exit_ = false;
 }
 
@@ -154,17 +155,22 @@ bool LoopHistory::same_path(std::size_t window, const WarpTrace& trace) const {
 }
 
 // How many more windows pass before a comparison changes its outcome; 0 if that cannot be told.
-std::uint64_t LoopHistory::regular_windows(std::size_t window) const {
+std::uint64_t LoopHistory::regular_windows(const PlannedLoop& loop, std::size_t window) const {
   const std::uint32_t length = mark(0).comparisons - mark(window).comparisons;
   std::uint64_t windows = never;
   bool doubtful = false;
+  std::size_t drifting = 0;
   for (std::uint32_t index = mark(window).comparisons; index < mark(0).comparisons; ++index) {
     const Comparison& now = comparisons_[index];
     const std::int64_t slope = difference(now.first, comparisons_[index - length].first);
     const std::uint64_t safe = now.foreseeable ? now.steps_before_flip(slope) : never;
     doubtful |= !now.foreseeable || (slope != 0 && safe == never);
     windows = std::min(windows, safe);
+    drifting += now.foreseeable && slope != 0 ? 1 : 0;
   }
+  // Besides the exit test, something drifts: perhaps the bound of an inner loop, whose work then changes
+  // unseen.
+  if (loop.has_inner_loops && !loop.uses_mbarriers && drifting > window) return 0;
   if (doubtful && window < doubtful_window && mark(0).steps - mark(window).steps < sample_steps / 4) return 0;
   return windows == never ? 0 : windows;
 }
@@ -182,13 +188,14 @@ Repeat LoopHistory::repeat_of(std::size_t window, std::uint64_t times) const {
   return {mark(window).runs, mark(0).runs, mark(window).events, mark(0).events, times, {}};
 }
 
-bool LoopHistory::skip_regular(std::size_t window, std::span<const Place> carried, const LoopState& state) {
+bool LoopHistory::skip_regular(const PlannedLoop& loop, std::size_t window, std::span<const Place> carried,
+                               const LoopState& state) {
   if (mark(0).steps - mark(window).steps < least_window_steps && window < doubtful_window) return false;
   for (std::size_t index = 0; index < carried.size(); ++index) {
     if (past(0, index).loaded_at <= entered_at_ && !moves_evenly(index, window)) return false;
   }
   if (!same_path(window, state.trace)) return false;
-  const std::uint64_t times = regular_windows(window);
+  const std::uint64_t times = regular_windows(loop, window);
   if (times == 0) return false;
   Repeat repeat = repeat_of(window, times);
   const std::vector<Event>& events = state.trace.events;
@@ -228,27 +235,31 @@ std::uint64_t LoopHistory::foreseeable_iterations(std::size_t window) const {
   return iterations == never ? 0 : iterations;
 }
 
-bool LoopHistory::skip_sampled(std::span<const Place> carried, const LoopState& state) {
+bool LoopHistory::skip_sampled(const PlannedLoop& loop, std::span<const Place> carried,
+                               const LoopState& state) {
   // The first iteration is often unlike the rest. An even window has two equal halves.
   const std::size_t window = (marks_.size() - 2) / 4 * 4;
   const std::uint64_t left = foreseeable_iterations(window) / window;
-  if (left == 0) return false;
-  // Work that grows or shrinks along the loop is sampled again every so often.
-  const bool steady = mark(0).steps - mark(window / 2).steps == mark(window / 2).steps - mark(window).steps &&
-                      mark(0).repeats == mark(window).repeats;
-  const std::uint64_t stretch = std::max<std::uint64_t>(4, (iterations_ / window + left) / 4);
-  const std::uint64_t times =
-      steady && mark(0).barriers == mark(window).barriers ? left : std::min(left, stretch);
+  // Work that grows or shrinks along the loop is sampled again every so often, and each gap is shared between
+  // the samples on its two sides: the trapezoid rule.
+  const bool steady = !loop.has_inner_loops && mark(0).barriers == mark(window).barriers &&
+                      mark(0).steps - mark(window / 2).steps == mark(window / 2).steps - mark(window).steps;
+  const bool last = steady || left <= 2;
+  const std::uint64_t gap =
+      last ? left : std::min(left - 2, std::max<std::uint64_t>(4, (iterations_ / window + left) / 3));
+  const std::uint64_t owed = last ? 0 : gap / 2, times = gap - owed + std::exchange(owed_windows_, owed);
+  if (times == 0) return false;
+  owed_window_size_ = window;
   Repeat repeat = repeat_of(window, times);
   repeat.sampled = true;
   repeat.strides = sampled_strides(state, repeat.first_event, mark(window / 2).events);
   state.trace.repeats.push_back(std::move(repeat));
   for (std::size_t index = 0; index < carried.size(); ++index) {
     if (moves_evenly(index, 1) && moves_evenly(index, std::min(window / 2, window_sizes.back()))) {
-      advance(index, 1, times * window, state.values[carried[index]]);
+      advance(index, 1, gap * window, state.values[carried[index]]);
     }
   }
-  iterations_ += times * window;
+  iterations_ += gap * window;
   return true;
 }
 
@@ -262,8 +273,9 @@ Skip LoopHistory::at_header(const PlannedLoop& loop, std::span<const Place> carr
   const std::size_t seen = marks_.size() - 1;
   for (const std::size_t window : window_sizes) {
     // Past the first few chances, a window is tried again only now and then.
-    if (seen < 2 * window || (seen > 2 * window + 2 && seen % (4 * window) != 0)) continue;
-    if (skip_regular(window, carried, state)) {
+    if (owed_windows_ > 0 || seen < 2 * window || (seen > 2 * window + 2 && seen % (4 * window) != 0))
+      continue;
+    if (skip_regular(loop, window, carried, state)) {
       forget();
       return Skip::Regular;
     }
@@ -272,10 +284,10 @@ Skip LoopHistory::at_header(const PlannedLoop& loop, std::span<const Place> carr
   const std::uint64_t barriers = mark(0).barriers - mark(seen).barriers;
   const bool enough =
       barriers > 0 ? barriers >= sample_barriers : mark(0).steps - mark(seen).steps >= sample_steps;
-  if (seen < 5 || seen % 4 != 1 || !enough) return Skip::None;
+  if (owed_windows_ > 0 ? seen <= owed_window_size_ : seen < 5 || seen % 4 != 1 || !enough) return Skip::None;
   // An mbarrier's phases must stay in step, which only a regular window ensures.
   if (loop.uses_mbarriers && seen < 4 * snapshot_ring) return Skip::None;
-  const bool skipped = !loop.uses_mbarriers && skip_sampled(carried, state);
+  const bool skipped = !loop.uses_mbarriers && skip_sampled(loop, carried, state);
   forget();
   return skipped ? Skip::Sampled : Skip::None;
 }

@@ -64,10 +64,11 @@ class LoopHistory {
   [[nodiscard]] const Value& past(std::size_t back, std::size_t index) const;
   [[nodiscard]] bool moves_evenly(std::size_t index, std::size_t window) const;
   [[nodiscard]] bool same_path(std::size_t window, const WarpTrace& trace) const;
-  [[nodiscard]] std::uint64_t regular_windows(std::size_t window) const;
+  [[nodiscard]] std::uint64_t regular_windows(const PlannedLoop& loop, std::size_t window) const;
   [[nodiscard]] std::uint64_t foreseeable_iterations(std::size_t window) const;
-  bool skip_regular(std::size_t window, std::span<const Place> carried, const LoopState& state);
-  bool skip_sampled(std::span<const Place> carried, const LoopState& state);
+  bool skip_regular(const PlannedLoop& loop, std::size_t window, std::span<const Place> carried,
+                    const LoopState& state);
+  bool skip_sampled(const PlannedLoop& loop, std::span<const Place> carried, const LoopState& state);
   void advance(std::size_t index, std::size_t back, std::uint64_t times, Value& value) const;
   [[nodiscard]] Repeat repeat_of(std::size_t window, std::uint64_t times) const;
 
@@ -75,6 +76,9 @@ class LoopHistory {
   std::vector<Comparison> comparisons_;
   std::vector<Value> snapshots_;  // a ring of the carried values at the latest marks
   std::size_t carried_count_ = 0;
+  // Skipped windows that the next sample, of the same size, is to stand for.
+  std::uint64_t owed_windows_ = 0;
+  std::size_t owed_window_size_ = 0;
   std::uint64_t entered_at_ = 0, iterations_ = 0;
   bool has_foreseeable_exit_ = false, has_known_exit_ = false;
 };

@@ -90,6 +90,7 @@ void describe_loops(const Program& program, const Slice& slice, const PlaceNumbe
     }
   }
   for (std::size_t loop = 0; loop < flow.loops.size(); ++loop) {
+    if (flow.loops[loop].parent != no_index) plan.loops[flow.loops[loop].parent].has_inner_loops = true;
     for (const Slot slot : slice.live_at_header[loop]) {
       const Place place = places.existing(slot);
       if (place != no_place && written[loop][place]) plan.loops[loop].carried.push_back(place);

@@ -37,6 +37,7 @@ struct PlannedLoop {
   std::vector<Place> carried;  // live at the header and written inside
   bool polls = false;          // reads something that another block or warp changes
   bool uses_mbarriers = false;
+  bool has_inner_loops = false;
 };
 
 struct Plan {

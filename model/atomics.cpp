@@ -12,6 +12,8 @@ namespace {
 
 constexpr std::uint64_t unit_bytes = 4 * line_bytes;  // neighbouring lines share an atomic unit
 
+constexpr double standard_errors = 1.5;
+
 struct UnitLoad {
   double total = 0, squares = 0;  // over the sampled blocks, of the cycles that each puts on it
 };
@@ -77,6 +79,10 @@ double contended_atomic_cycles(const Workload& workload, const Gpu& gpu) {
   for (const auto& [unit, load] : loads) {
     total += load.total;
     products += load.total * load.total - load.squares;
+    // A unit that is clearly hotter than the rest counts with the low end of its confidence interval.
+    const double mean = load.total / count, variance = std::max(0.0, load.squares / count - mean * mean);
+    if (count > 2)
+      busiest = std::max(busiest, blocks * (mean - standard_errors * std::sqrt(variance / (count - 1))));
   }
   return count > 1 && total > 0 ? std::max(busiest, blocks * products / (count - 1) / total) : busiest;
 }

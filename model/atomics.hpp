@@ -6,7 +6,7 @@
 
 namespace warpwise {
 
-// The cycles for which a typical contended line is busy over the whole launch.
+// The cycles for which the most contended line is busy over the whole launch.
 double contended_atomic_cycles(const Workload& workload, const Gpu& gpu);
 
 }  // namespace warpwise

@@ -1,6 +1,9 @@
 #include "model/block_cost.hpp"
 
 #include <algorithm>
+#include <cmath>
+
+#include "model/store_merging.hpp"
 
 namespace warpwise {
 namespace {
@@ -57,19 +60,44 @@ double own_dram_bytes(const LaunchFacts& facts, std::uint32_t instruction, const
   return facts.streams.streams[stream].random ? 0 : evicted_bytes / facts.traffic[stream].sharers;
 }
 
+void merge_stores(const LaunchFacts& facts, const BlockCost& cost, std::size_t warp,
+                  std::vector<RequestCost>& requests) {
+  const Program& program = *facts.workload.program;
+  const WarpTrace& trace = cost.trace->warps[warp];
+  for (const StoreGroup& group : find_store_groups(program, *cost.trace, trace, cost.sites[warp])) {
+    const std::uint32_t first = group.events.front();
+    const RequestCost merged = cost_of_request(program.instructions[cost.sites[warp][first].instruction],
+                                               trace.events[first], &group.merged, {}, {}, facts.gpu);
+    for (const std::uint32_t event : group.events) {
+      for (const auto field : {&RequestCost::out_cycles, &RequestCost::l2_cycles, &RequestCost::l2_sectors}) {
+        requests[event].*field = std::lerp(merged.*field / static_cast<float>(group.events.size()),
+                                           requests[event].*field, group.unmerged_share);
+      }
+    }
+  }
+}
+
 void price_requests(const LaunchFacts& facts, std::size_t warp, const std::vector<RequestReuse>& reuses,
                     BlockCost& cost) {
   const std::vector<Event>& events = cost.trace->warps[warp].events;
   std::vector<RequestCost>& requests = cost.requests.emplace_back();
   requests.reserve(events.size());
+  const auto footprint_of = [&](const Event& event) {
+    return event.footprint == no_footprint ? nullptr : &cost.trace->footprints[event.footprint];
+  };
+  for (std::size_t at = 0; at < events.size(); ++at) {
+    const std::uint32_t index = cost.sites[warp][at].instruction;
+    requests.push_back(cost_of_request(facts.workload.program->instructions[index], events[at],
+                                       footprint_of(events[at]), reuses[at],
+                                       outlook_of(facts, index, events[at]), facts.gpu));
+  }
+  if (facts.gpu.l1.size_bytes > 0) merge_stores(facts, cost, warp, requests);
   for (std::size_t at = 0; at < events.size(); ++at) {
     const Event& event = events[at];
     const auto [index, weight] = cost.sites[warp][at];
     const Instruction& instruction = facts.workload.program->instructions[index];
-    const Footprint* footprint =
-        event.footprint == no_footprint ? nullptr : &cost.trace->footprints[event.footprint];
-    const RequestCost& request = requests.emplace_back(cost_of_request(
-        instruction, event, footprint, reuses[at], outlook_of(facts, index, event), facts.gpu));
+    const Footprint* footprint = footprint_of(event);
+    const RequestCost& request = requests[at];
     add_request(request, weight, cost.demands);
     if (event.space == Space::Shared) cost.shared_port_cycles += weight * request.port_cycles;
     if (footprint == nullptr) continue;

@@ -342,7 +342,8 @@ class PathTracer {
     set_tokens(warp, issued + warp.segment->latency_cycles, issued);
     if (action == Action::Fence) {
       if (warp.trace->events[event].lanes != 0)
-        wait_until(warp, issued + timing_.core.fence_cycles, last_instruction(warp));
+        wait_until(warp, std::max(issued, warp.stores_done) + timing_.core.fence_cycles,
+                   last_instruction(warp));
     } else if (action == Action::Barrier || action == Action::BarrierArrive) {
       // A barrier queues behind the warp's shared-memory accesses.
       arrive_at(gate, warp, serve(Resource::BarrierUnit, issued, timing_.core.barrier_warp_cycles));

@@ -152,6 +152,11 @@ class SegmentCutter {
   bool append(const Instruction& instruction, float stall_cycles, Segment& segment) {
     ++segment.count;
     const std::vector<Use> uses = uses_of(instruction, program_, gpu_);
+    // A branch or a join holds its warp until it is resolved, taken or not.
+    const bool resolves = instruction.issued && instruction.pipe == Pipe::Branch &&
+                          (program_.scheduled ? stall_cycles > 2 : instruction.action == Action::Branch);
+    if (resolves)
+      stall_cycles = std::max(stall_cycles, static_cast<float>(gpu_.timing.core.taken_branch_cycles));
     const float delay = program_.scheduled && instruction.action != Action::Wgmma ? hazard_cycles(uses) : 0;
     clock_ += delay + stall_cycles;
     segment.cycles += delay + stall_cycles;

@@ -343,6 +343,12 @@ Streams find_streams(const Workload& workload, std::int64_t granule_bytes) {
     all_sectors[stream] += workload.tallies[at].sectors;
   }
   streams.streams.resize(numbers.size());
+  for (std::size_t at = 0; at < workload.tallies.size(); ++at) {
+    if (streams.of_instruction[at] == no_stream || !writes_memory(workload.program->instructions[at].action))
+      continue;
+    const InstructionTally& tally = workload.tallies[at];
+    streams.streams[streams.of_instruction[at]].stored_bytes += tally.ideal_sectors * sector_bytes;
+  }
   std::vector<bool> linear(numbers.size());
   for (const auto& [key, stream] : numbers) linear[stream] = key.second.has_value();
   const std::vector<Covers> covers = cover_block(views.front(), *workload.program, streams, linear);

@@ -24,6 +24,7 @@ struct Stream {
   bool random = false;         // a gather or scatter
   double span_bytes = 0;       // of a random stream: what one block draws from
   double partial_share = 0;    // of the sectors written, those not written whole
+  double stored_bytes = 0;     // by the lanes of all blocks
   double run_bytes = 0;        // the mean length of what one block touches in one piece
 };
 

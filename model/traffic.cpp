@@ -94,6 +94,11 @@ std::vector<StreamTraffic> find_traffic(const Streams& streams, const Placement&
     traffic.sharers = sharers_among(streams, stream, placement.wave_blocks);
     traffic.dram_read_bytes = per_block(&Extent::read_bytes);
     traffic.dram_write_bytes = per_block(&Extent::written_bytes);
+    // A sector that is never written whole has to be read first. About half of such a sector is written.
+    const double filled = stream.stored_bytes / std::max(1.0, stream.growth.back().written_bytes);
+    if (!stream.random)
+      traffic.dram_read_bytes = std::max(traffic.dram_read_bytes,
+                                         traffic.dram_write_bytes * std::clamp(2 * (1 - filled), 0.0, 1.0));
     // A cold launch ends with its last writes still in L2.
     if (cache == CacheState::Cold)
       traffic.dram_write_bytes *=

@@ -61,6 +61,14 @@ TEST_CASE("work done every seventh iteration is not skipped away") {
         Approx(10'000).epsilon(0.03));
 }
 
+TEST_CASE("a triangular nest is extrapolated to its area") {
+  const std::string row = "bar.sync 0; mov.u32 %r3, %t; setp.ge.u32 %p0, %r3, %r2; @%p0 bra NEXT; ROW:\n" +
+                          store_at("%r3") +
+                          "add.u32 %r3, %r3, 128; setp.lt.u32 %p1, %r3, %r2; @%p1 bra ROW; NEXT:\n";
+  CHECK(workload_with(loop("%r2", "%n", row), launch_with(1, 128, 4000)).counters.global_store_requests ==
+        Approx(4000.0 * 4000 / 2 / 32).epsilon(0.05));
+}
+
 TEST_CASE("lanes reconverge in every iteration, even past a break") {
   const std::string body =
       "and.b32 %r3, %t, 1; setp.eq.u32 %p0, %r3, 0; @%p0 bra JOIN; setp.eq.u32 %p1, %t, 1; @%p1 bra OUT; "

@@ -103,6 +103,15 @@ TEST_CASE("what neighbouring blocks both read comes from DRAM once") {
   CHECK(prediction.counters.l2_read_sectors == Approx(256 * mebibyte / 32).epsilon(0.02));
 }
 
+TEST_CASE("a structure's fields, stored one after another, reach L2 together") {
+  std::string body = "mul.wide.u32 %d1, %i, 16; add.u64 %d1, %d1, %out;\n";
+  for (const char* offset : {"0", "4", "8", "12"})
+    body += std::string("st.global.u32 [%d1+") + offset + "], %t;\n";
+  const Counters counters = predicted(body, launch_with(1024, 256, 0), 8).counters;
+  CHECK(counters.global_store_sectors == 4 * 4 * mebibyte / 32);
+  CHECK(counters.l2_write_sectors < 1.5 * 4 * mebibyte / 32);
+}
+
 TEST_CASE("tiny blocks are bound by dispatch, and atomics on one word by their turns") {
   const Prediction tiny = predicted(store_at("%i"), launch_with(1 << 20, 32, 0), 32);
   CHECK(tiny.bottleneck == "dispatch");

@@ -1,0 +1,91 @@
+#include "model/store_merging.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "model/block_reuse.hpp"
+
+namespace warpwise {
+namespace {
+
+// A store has left the queue after this many instructions of its warp.
+constexpr std::uint32_t farthest_instructions = 24;
+// From the counters of sectors written to L2: one store in ten leaves early even so, and all do once a
+// request has more lines than the queue.
+constexpr double least_unmerged_share = 0.1, lines_always_held = 12, lines_never_held = 19;
+constexpr double least_filled_share = 0.9;
+
+class OpenGroup {
+ public:
+  // Takes the store if most of its lines are queued already.
+  bool absorb(std::uint32_t index, const Event& event, const Footprint& footprint, double bytes) {
+    std::vector<LineUse> lines = footprint.lines;
+    for (LineUse& use : lines) use.line += static_cast<std::int64_t>(event.address / line_bytes);
+    std::vector<LineUse>& queued = group_.merged.lines;
+    const auto is_queued = [&](const LineUse& use) {
+      return std::ranges::binary_search(queued, use.line, {}, &LineUse::line);
+    };
+    if (!queued.empty() &&
+        2 * static_cast<std::size_t>(std::ranges::count_if(lines, is_queued)) <= lines.size())
+      return false;
+    for (const LineUse& use : lines) {
+      auto place = std::ranges::lower_bound(queued, use.line, {}, &LineUse::line);
+      if (place == queued.end() || place->line != use.line) place = queued.insert(place, {use.line});
+      place->sectors |= use.sectors;
+    }
+    group_.events.push_back(index);
+    bytes_ += bytes;
+    return true;
+  }
+
+  void close(std::vector<StoreGroup>& groups) {
+    Footprint& merged = group_.merged;
+    for (LineUse& use : merged.lines) {
+      merged.sectors += std::popcount(use.sectors);
+      use.whole = use.sectors;
+    }
+    // Only sectors that become whole are seen to merge.
+    if (group_.events.size() > 1 && bytes_ >= least_filled_share * merged.sectors * sector_bytes) {
+      const double overflow =
+          miss_ramp(static_cast<double>(merged.lines.size()), lines_always_held, lines_never_held);
+      group_.unmerged_share = static_cast<float>(std::lerp(least_unmerged_share, 1.0, overflow));
+      groups.push_back(group_);
+    }
+    *this = {};
+  }
+
+ private:
+  StoreGroup group_;
+  double bytes_ = 0;
+};
+
+}  // namespace
+
+std::vector<StoreGroup> find_store_groups(const Program& program, const BlockTrace& block,
+                                          const WarpTrace& warp, const std::vector<EventSite>& sites) {
+  std::vector<StoreGroup> groups;
+  OpenGroup open;
+  std::uint32_t previous = 0;
+  for (std::uint32_t at = 0; at < warp.events.size(); ++at) {
+    const Event& event = warp.events[at];
+    if (event.footprint == no_footprint) continue;
+    const std::uint32_t index = sites[at].instruction;
+    const Instruction& instruction = program.instructions[index];
+    const Footprint& footprint = block.footprints[event.footprint];
+    const bool has_gaps =
+        std::ranges::any_of(footprint.lines, [](const LineUse& use) { return use.whole != 0xf; });
+    const bool mergeable = instruction.action == Action::Store && event.space == Space::Global && has_gaps;
+    if (!mergeable || std::max(index, previous) - std::min(index, previous) > farthest_instructions)
+      open.close(groups);
+    previous = index;
+    const double bytes = instruction.bytes * std::popcount(event.lanes);
+    if (!mergeable || open.absorb(at, event, footprint, bytes)) continue;
+    open.close(groups);
+    open.absorb(at, event, footprint, bytes);
+  }
+  open.close(groups);
+  return groups;
+}
+
+}  // namespace warpwise

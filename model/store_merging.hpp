@@ -1,0 +1,21 @@
+// Stores that follow each other closely into the same lines are merged while they queue for L2. That is why a
+// thread can write the fields of a structure one by one at little cost.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "kernel/trace_walk.hpp"
+
+namespace warpwise {
+
+struct StoreGroup {
+  std::vector<std::uint32_t> events;  // two or more
+  Footprint merged;
+  float unmerged_share = 0;
+};
+
+std::vector<StoreGroup> find_store_groups(const Program& program, const BlockTrace& block,
+                                          const WarpTrace& warp, const std::vector<EventSite>& sites);
+
+}  // namespace warpwise

@@ -156,6 +156,13 @@ void WarpRunner::compute(const Step& step, LaneMask lanes) {
     Value& result = warp_.values[planned.result];
     if (operation.code == Opcode::Compare && loop != no_index)
       histories_[loop].note_comparison(planned, a, b, lanes);
+    if ((operation.code == Opcode::Div || operation.code == Opcode::Rem) && !is_float(operation.type) &&
+        loop != no_index) {
+      // A quotient and a remainder move evenly only until the remainder reaches the divisor.
+      Value remainder;
+      evaluate({.code = Opcode::Rem, .type = operation.type}, a, b, c, lanes, remainder);
+      histories_[loop].note_comparison(planned, remainder, b, lanes);
+    }
     if (operation.code >= Opcode::Special) {
       warp_.write(planned.result, read_input(planned, warp_), lanes);
     } else if (lanes == warp_.alive) {

@@ -154,7 +154,9 @@ void WarpRunner::compute(const Step& step, LaneMask lanes) {
     const Operation& operation = planned.operation;
     const Value &a = warp_.at(planned.a), &b = warp_.at(planned.b), &c = warp_.at(planned.c);
     Value& result = warp_.values[planned.result];
-    if (operation.code == Opcode::Compare && loop != no_index)
+    const bool clamps =
+        (operation.code == Opcode::Min || operation.code == Opcode::Max) && !is_float(operation.type);
+    if ((operation.code == Opcode::Compare || clamps) && loop != no_index)
       histories_[loop].note_comparison(planned, a, b, lanes);
     if ((operation.code == Opcode::Div || operation.code == Opcode::Rem) && !is_float(operation.type) &&
         loop != no_index) {

@@ -72,7 +72,7 @@ Workload workload_at(Level level, const ValidationCase& measured, const std::str
   if (level == Level::Ptx) job.source.registers = measured.registers.value_or(32);
   job.launch = case_launch(measured, inputs);
   const PreparedLaunch prepared = prepare_launch(job, gpu);
-  if (!prepared.can_launch()) throw InputError(prepared.obstacle);
+  if (!prepared.can_launch()) throw InputError("cannot launch: " + prepared.obstacle);
   return make_workload(prepared, gpu);
 }
 
@@ -103,15 +103,16 @@ TEST_CASE("a launch touches the same global memory at both levels", "[levels]") 
     WARN("needs ptxas and nvdisasm");
     return;
   }
-  const auto [architecture, first, stride] =
-      GENERATE(table<std::string, std::size_t, std::size_t>({{"sm_90", 0, 5},
-                                                             {"sm_75", 1, 32},
-                                                             {"sm_80", 2, 32},
-                                                             {"sm_86", 3, 32},
-                                                             {"sm_89", 4, 32},
-                                                             {"sm_100", 6, 32},
-                                                             {"sm_120", 7, 32}}));
-  const Gpu gpu = load_gpu(architecture == "sm_90" ? "h100-sxm" : architecture);
+  const auto [gpu_name, first, stride] =
+      GENERATE(table<std::string, std::size_t, std::size_t>({{"h100-sxm", 0, 5},
+                                                             {"t4", 1, 32},
+                                                             {"a100-sxm-40", 2, 32},
+                                                             {"a10", 3, 32},
+                                                             {"l4", 4, 32},
+                                                             {"b200", 6, 32},
+                                                             {"rtx-5090", 7, 32}}));
+  const Gpu gpu = load_gpu(gpu_name);
+  const std::string& architecture = gpu.architecture;
   const std::vector<ValidationCase> cases = level_cases(architecture == "sm_90", first, stride);
   const TemporaryFolder inputs;
   make_validation_inputs(cases, WARPWISE_SOURCE_DIR "/validation", inputs.path());
@@ -131,7 +132,8 @@ TEST_CASE("a launch touches the same global memory at both levels", "[levels]") 
       // The launches were written for sm_90, and may need its instructions or its shared memory.
       INFO(error.what());
       CHECK(architecture != "sm_90");
-      CHECK_THAT(error.what(), !ContainsSubstring("is not known"));
+      CHECK_THAT(error.what(), ContainsSubstring("ptxas failed") || ContainsSubstring("cannot launch") ||
+                                   ContainsSubstring("in software"));
     }
   }
   WARN(fmt::format("{}: {} of {} launches compared; {} of {} instruction counts within 2%", architecture,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "model/store_merging.hpp"
 
@@ -77,8 +78,49 @@ void merge_stores(const LaunchFacts& facts, const BlockCost& cost, std::size_t w
   }
 }
 
+// Indexed uniform loads of constants go through a cache of a few lines in each scheduler. Once they span
+// more, each line is fetched once for the warps in step, and with many warps again between one warp's own
+// loads.
+void add_uniform_constant_misses(const LaunchFacts& facts, const BlockCost& cost, std::size_t warp,
+                                 std::vector<RequestCost>& requests) {
+  constexpr double constant_line_bytes = 64;
+  const std::vector<Instruction>& code = facts.workload.program->instructions;
+  const WarpTrace& trace = cost.trace->warps[warp];
+  const auto is_uniform = [&](std::size_t at) {
+    return trace.events[at].space == Space::Constant &&
+           code[cost.sites[warp][at].instruction].pipe == Pipe::Uniform;
+  };
+  std::set<std::uint64_t> lines;
+  for (std::size_t at = 0; at < requests.size(); ++at) {
+    if (is_uniform(at))
+      lines.insert(trace.events[at].address / static_cast<std::uint64_t>(constant_line_bytes));
+  }
+  if (lines.empty()) return;
+  double span = constant_line_bytes * static_cast<double>(lines.size());
+  for (const Repeat& repeat : trace.repeats) {
+    for (std::uint32_t at = repeat.first_event; at < repeat.end_event; ++at) {
+      if (is_uniform(at))
+        span = std::max(span, std::fabs(static_cast<double>(repeat.strides[at - repeat.first_event])) *
+                                  static_cast<double>(repeat.times + 2));
+    }
+  }
+  const L1Timing& l1 = facts.gpu.timing.l1;
+  if (span <= l1.uniform_constant_bytes) return;
+  const double warps =
+      std::max(1.0, facts.placement.blocks_per_sm * static_cast<double>(cost.trace->warps.size()) /
+                        facts.gpu.issue.schedulers);
+  const double thrashing =
+      (1 - l1.uniform_constant_bytes / constant_line_bytes / warps) * (1 - l1.uniform_constant_bytes / span);
+  for (std::size_t at = 0; at < requests.size(); ++at) {
+    if (!is_uniform(at)) continue;
+    const double misses =
+        std::max(thrashing, code[cost.sites[warp][at].instruction].bytes / constant_line_bytes / warps);
+    requests[at].constant_cycles = static_cast<float>(misses * l1.uniform_constant_miss_cycles);
+  }
+}
+
 void price_requests(const LaunchFacts& facts, std::size_t warp, const std::vector<RequestReuse>& reuses,
-                    BlockCost& cost) {
+                    Demands& scheduler, BlockCost& cost) {
   const std::vector<Event>& events = cost.trace->warps[warp].events;
   std::vector<RequestCost>& requests = cost.requests.emplace_back();
   requests.reserve(events.size());
@@ -91,6 +133,7 @@ void price_requests(const LaunchFacts& facts, std::size_t warp, const std::vecto
                                        footprint_of(events[at]), reuses[at],
                                        outlook_of(facts, index, events[at]), facts.gpu));
   }
+  add_uniform_constant_misses(facts, cost, warp, requests);
   if (facts.gpu.l1.size_bytes > 0) merge_stores(facts, cost, warp, requests);
   for (std::size_t at = 0; at < events.size(); ++at) {
     const Event& event = events[at];
@@ -99,6 +142,7 @@ void price_requests(const LaunchFacts& facts, std::size_t warp, const std::vecto
     const Footprint* footprint = footprint_of(event);
     const RequestCost& request = requests[at];
     add_request(request, weight, cost.demands);
+    scheduler[Resource::Constant] += weight * request.constant_cycles;
     if (event.space == Space::Shared) cost.shared_port_cycles += weight * request.port_cycles;
     if (footprint == nullptr) continue;
     const bool reads = reads_memory(instruction.action);
@@ -116,7 +160,7 @@ void add_request(const RequestCost& cost, double weight, Demands& demands) {
   demands[Resource::DataPort] += weight * cost.port_cycles;
   demands[Resource::Fill] += weight * cost.fill_cycles;
   demands[Resource::StoreOut] += weight * cost.out_cycles;
-  demands[Resource::Constant] += weight * cost.constant_cycles;
+
   demands[Resource::L2] += weight * cost.l2_cycles;
 }
 
@@ -134,7 +178,7 @@ BlockCost price_block(const LaunchFacts& facts, const BlockTrace& trace) {
   std::vector<Demands> schedulers(facts.gpu.issue.schedulers);
   for (std::size_t warp = 0; warp < trace.warps.size(); ++warp) {
     add_instruction_demands(facts, trace.warps[warp], schedulers[warp % schedulers.size()], cost);
-    price_requests(facts, warp, reuse.warps[warp], cost);
+    price_requests(facts, warp, reuse.warps[warp], schedulers[warp % schedulers.size()], cost);
   }
   cost.l2_request_cycles = cost.demands[Resource::L2];
   const double l2_read_cycles = cost.l2_request_cycles - cost.l2_write_cycles;

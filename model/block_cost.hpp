@@ -39,7 +39,7 @@ struct BlockCost {
 // Leaves the demand on DRAM at 0: that follows from the streams, not from one block.
 BlockCost price_block(const LaunchFacts& facts, const BlockTrace& trace);
 
-// Adds a request's demands, `weight` times.
+// Adds a request's demands on the SM and the GPU, `weight` times.
 void add_request(const RequestCost& cost, double weight, Demands& demands);
 
 }  // namespace warpwise

@@ -26,6 +26,7 @@ std::vector<double> demand_by_instruction(const LaunchFacts& facts, const BlockM
         const RequestCost& request = cost.requests[warp][event];
         Demands demands{};
         add_request(request, 1, demands);
+        demands[Resource::Constant] = request.constant_cycles;
         demands[Resource::Dram] = dram_weight(request);
         demand[cost.sites[warp][event].instruction] +=
             facts.placement.blocks * share * cost.sites[warp][event].weight * demands[resource];

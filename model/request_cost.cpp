@@ -33,7 +33,8 @@ double l2_write_ns(const Footprint& footprint, const L2Timing& l2) {
   return ns;
 }
 
-RequestCost cost_in_sm(const Instruction& instruction, const Event& event, const Timing& timing) {
+RequestCost cost_in_sm(const Instruction& instruction, const Event& event, const Timing& timing,
+                       double schedulers) {
   RequestCost cost;
   if (event.space == Space::Shared) {
     const bool atomic = instruction.action == Action::Atomic;
@@ -53,7 +54,7 @@ RequestCost cost_in_sm(const Instruction& instruction, const Event& event, const
     }
   } else {
     const double serial = timing.l1.constant_address_cycles * (event.amount - 1);
-    cost.constant_cycles = static_cast<float>(serial);
+    cost.constant_cycles = static_cast<float>(serial * schedulers);
     cost.latency_cycles = static_cast<float>(timing.l1.constant_latency_cycles + serial);
   }
   return cost;
@@ -93,7 +94,8 @@ RequestCost cost_of_request(const Instruction& instruction, const Event& event, 
   const Timing& timing = gpu.timing;
   if (event.lanes == 0 || event.space == Space::Generic) return {};
   if (footprint == nullptr)
-    return event.space == Space::Global ? RequestCost{} : cost_in_sm(instruction, event, timing);
+    return event.space == Space::Global ? RequestCost{}
+                                        : cost_in_sm(instruction, event, timing, gpu.issue.schedulers);
 
   const Action action = instruction.action;
   const bool bulk = action == Action::BulkLoad || action == Action::BulkStore;

@@ -180,9 +180,9 @@ void load_constant(Builder& b) {
   const auto start = b.context().data.bank_start(source.bank);
   if (source.bank != 0 && !start) b.unsupported("this constant bank");
   const std::int64_t base = offset + (start ? std::int64_t{*start} : -std::int64_t{inputs.parameter_base()});
-  if (source.slot == no_slot) {
+  if (source.slot == no_slot && !start) {
     return set_constant(b, width, [&](Type type, unsigned at) {
-      return b.emit(start ? Constant : Parameter, type,
+      return b.emit(Parameter, type,
                     b.emit(Add, U32, b.emit(Move, U32, index), bits(static_cast<std::uint32_t>(base + at))));
     });
   }

@@ -53,10 +53,11 @@ void add_instruction_demands(const LaunchFacts& facts, const WarpTrace& warp, De
 
 // What a request takes from DRAM that its stream's traffic does not cover.
 double own_dram_bytes(const LaunchFacts& facts, std::uint32_t instruction, const Event& event,
-                      const Footprint& footprint, const RequestReuse& reuse) {
+                      const Footprint& footprint, const RequestReuse& reuse, double outgrows_l2) {
   if (facts.gpu.device.l2_bytes == 0) return footprint.bytes_moved;
   const double evicted_bytes = reuse.evicted_sectors * sector_bytes;
-  if (event.space != Space::Global) return evicted_bytes;
+  // Local memory is used again by the next block in the slot, unless it has been written back by then.
+  if (event.space != Space::Global) return evicted_bytes + outgrows_l2 * reuse.new_sectors * sector_bytes;
   const std::uint32_t stream = facts.streams.of_instruction[instruction];
   return facts.streams.streams[stream].random ? 0 : evicted_bytes / facts.traffic[stream].sharers;
 }
@@ -119,8 +120,9 @@ void add_uniform_constant_misses(const LaunchFacts& facts, const BlockCost& cost
   }
 }
 
-void price_requests(const LaunchFacts& facts, std::size_t warp, const std::vector<RequestReuse>& reuses,
-                    Demands& scheduler, BlockCost& cost) {
+void price_requests(const LaunchFacts& facts, std::size_t warp, const BlockReuse& reuse, Demands& scheduler,
+                    BlockCost& cost) {
+  const std::vector<RequestReuse>& reuses = reuse.warps[warp];
   const std::vector<Event>& events = cost.trace->warps[warp].events;
   std::vector<RequestCost>& requests = cost.requests.emplace_back();
   requests.reserve(events.size());
@@ -150,7 +152,7 @@ void price_requests(const LaunchFacts& facts, std::size_t warp, const std::vecto
     cost.dram_weight += weight * dram_weight(request);
     if (!reads) cost.l2_write_cycles += weight * request.l2_cycles;
     (reads ? cost.evicted_read_bytes : cost.evicted_write_bytes) +=
-        weight * own_dram_bytes(facts, index, event, *footprint, reuses[at]);
+        weight * own_dram_bytes(facts, index, event, *footprint, reuses[at], reuse.outgrows_l2);
   }
 }
 
@@ -178,7 +180,7 @@ BlockCost price_block(const LaunchFacts& facts, const BlockTrace& trace) {
   std::vector<Demands> schedulers(facts.gpu.issue.schedulers);
   for (std::size_t warp = 0; warp < trace.warps.size(); ++warp) {
     add_instruction_demands(facts, trace.warps[warp], schedulers[warp % schedulers.size()], cost);
-    price_requests(facts, warp, reuse.warps[warp], schedulers[warp % schedulers.size()], cost);
+    price_requests(facts, warp, reuse, schedulers[warp % schedulers.size()], cost);
   }
   cost.l2_request_cycles = cost.demands[Resource::L2];
   const double l2_read_cycles = cost.l2_request_cycles - cost.l2_write_cycles;

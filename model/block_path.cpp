@@ -155,7 +155,7 @@ class PathTracer {
   }
 
   void count_phase(WarpPath& warp, double waited_cycles) const {
-    warp.phases += waited_cycles > timing_.l2.latency_cycles / 2 ? 1 : 0;
+    warp.phases += std::min(1.0, waited_cycles / timing_.l2.latency_cycles);
   }
 
   void wait_until(WarpPath& warp, double time, std::uint32_t instruction) {

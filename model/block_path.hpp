@@ -22,7 +22,7 @@ struct Load {
 struct BlockPath {
   double cycles = 0;       // from the first instruction to the last
   double warp_cycles = 0;  // summed over the warps
-  double phases = 0;       // long waits, one after another
+  double phases = 0;       // waits one after another; one shorter than L2's latency counts as a part
   Demands idle_cycles{};   // before each resource's first use and after its last
 };
 

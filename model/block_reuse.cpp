@@ -110,6 +110,7 @@ class ReuseFinder {
     now_.l1 += by.l1 * times;
     now_.l2 += by.l2 * times;
   }
+  [[nodiscard]] const CacheAge& now() const { return now_; }
   [[nodiscard]] std::uint32_t fills() const { return fills_; }
 
  private:
@@ -180,6 +181,7 @@ BlockReuse find_block_reuse(const Program& program, const BlockTrace& block,
       age_by_repeats(block.warps[index], cursors[index], finder);
   }
   reuse.fills = finder.fills();
+  reuse.outgrows_l2 = miss_ramp(finder.now().l2, room.l2_hit_lines, room.l2_miss_lines);
   return reuse;
 }
 

@@ -29,6 +29,7 @@ struct CacheRoom {
 struct BlockReuse {
   std::vector<std::vector<RequestReuse>> warps;  // parallel to the events
   std::uint32_t fills = 0;
+  double outgrows_l2 = 0;  // how far, from 0 to 1, all that the block touches exceeds its room there
 };
 
 // `sites` are each warp's event sites. Warps take turns, each until it has to wait.

@@ -7,10 +7,11 @@
 namespace warpwise {
 namespace {
 
-// The shape of the solver, the same for every GPU: two equally busy parts cost a tenth more than one.
-constexpr double exponent = 4, weight = 0.5;
+// The shape of the solver, the same for every GPU. Two equally busy pipes behind one issue port cost a fifth
+// more than one; two parts of the machine, with queues between them, a tenth.
+constexpr double exponent = 4, pipe_weight = 1, part_weight = 0.5;
 
-double combined(double at_least, std::initializer_list<double> parts) {
+double combined(double at_least, double weight, std::initializer_list<double> parts) {
   const double busiest = std::max(parts);
   double others = -std::pow(busiest, exponent);
   for (const double part : parts) others += std::pow(part, exponent);
@@ -24,13 +25,14 @@ double scheduler_cycles(const Demands& busy) {
   // A stream of one kind of instruction fills its pipe and the issue slot together, at no loss.
   const double issue =
       std::max({busy[Issue], busy[EvenRegisters], busy[OddRegisters], busy[Fp32], busy[Fp16]});
-  return combined(0, {issue, busy[IntMul], busy[Alu], busy[Fp64], busy[Sfu], busy[Tensor]});
+  return combined(0, pipe_weight, {issue, busy[IntMul], busy[Alu], busy[Fp64], busy[Sfu], busy[Tensor]});
 }
 
 double with_interference(double cycles, const Demands& busy, double dispatch_cycles) {
   using enum Resource;
-  return combined(cycles, {scheduler_cycles(busy), std::max({busy[DataPort], busy[Constant]}),
-                           std::max({busy[L2], busy[Fill], busy[StoreOut]}), busy[Dram], dispatch_cycles});
+  return combined(cycles, part_weight,
+                  {scheduler_cycles(busy), std::max({busy[DataPort], busy[Constant]}),
+                   std::max({busy[L2], busy[Fill], busy[StoreOut]}), busy[Dram], dispatch_cycles});
 }
 
 }  // namespace warpwise

@@ -12,7 +12,7 @@ namespace warpwise {
 namespace {
 
 // The first wave lies this far from random phases towards lockstep, and keeps that for this many long waits.
-constexpr double in_step_share = 0.5, phases_in_step = 8;
+constexpr double in_step_share = 0.5, phases_in_step = 16;
 constexpr double self_limited_share = 0.8;
 
 // The blocks that use one copy of a resource over the whole launch.

@@ -64,11 +64,9 @@ Wave wave_under(const LaunchFacts& facts, const BlockMix& mix, const Load& load)
 
 }  // namespace
 
-double turnaround_cycles(const LaunchFacts& facts) {
-  const LaunchTiming& launch = facts.gpu.timing.launch;
-  return launch.block_turnaround_cycles +
-         launch.warp_start_cycles * static_cast<double>(facts.workload.samples.front().trace.warps.size());
-}
+// The part of it that grows with the warps is their first constant load, which the block's path holds
+// already.
+double turnaround_cycles(const LaunchFacts& facts) { return facts.gpu.timing.launch.block_turnaround_cycles; }
 
 Wave solve_alone(const LaunchFacts& facts, const BlockMix& mix) {
   return wave_under(facts, mix, load_at(facts, mix, {}, HUGE_VAL));

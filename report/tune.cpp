@@ -41,9 +41,10 @@ std::string shortlist_text(const TuneResult& result) {
          paragraph(fmt::format(
              "The slowest takes {:.2f} times as long as the first.{}",
              result.ranked.back().time_us / best.time_us,
-             close > 0 ? fmt::format(" The first's likely range holds {}: if you can, measure the top few.",
-                                     plural(close, "other"))
-                       : ""));
+             close > 0
+                 ? fmt::format(" The first is too close to call against {}: measure the top few if you can.",
+                               plural(close, "other"))
+                 : ""));
 }
 
 // One example of each reason, the commonest first.

@@ -134,9 +134,9 @@ def test_the_manuals_examples_print_what_it_says_but_for_the_figures(warpwise, r
 
 
 def test_the_goals_hold_on_a_subset_of_the_measurements(warpwise, root):
-    only = "transpose-4,jacobi-0,saxpy-6,waves-0,drift-6,dot-4,swiglu-*,tuned_norms-*"
+    only = "transpose-4,jacobi-0,saxpy-6,waves-0,drift-6,dot-4,swiglu-*,tuned_gemm-*"
     command = [sys.executable, root / "benchmarks/advice.py", "--only", only]
     environment = {**os.environ, "WARPWISE_BIN": str(warpwise.path)}
     done = subprocess.run(command, capture_output=True, text=True, env=environment, check=False)
     assert done.returncode == 0, done.stdout + done.stderr
-    assert done.stdout.count("\nmet ") == 5
+    assert len(re.findall("^met ", done.stdout, re.M)) == 5

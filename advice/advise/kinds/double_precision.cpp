@@ -15,6 +15,26 @@ bool converts_float(const Instruction& instruction, Type from, Type to) {
   });
 }
 
+// A double constant takes two moves, where a float is part of the instruction that uses it.
+bool sets_double_constant(const Program& program, std::size_t at) {
+  constexpr std::size_t farthest_use = 32;
+  const Instruction& move = program.instructions[at];
+  if (move.action != Action::None || move.operations.size() != 1) return false;
+  const Operation& operation = move.operations.front();
+  if (operation.a.is_slot() || operation.b.is_slot() || operation.c.is_slot() ||
+      operation.code > Opcode::MulAdd)
+    return false;
+  const Operand constant = Operand::of(operation.result);
+  const auto reads = [&](const Operation& other) {
+    return other.a == constant || other.b == constant || other.c == constant;
+  };
+  for (std::size_t next = at + 1; next < std::min(program.instructions.size(), at + farthest_use); ++next) {
+    const Instruction& user = program.instructions[next];
+    if (std::ranges::any_of(user.operations, reads)) return user.pipe == Pipe::Fp64;
+  }
+  return false;
+}
+
 void narrow_to_single(Instruction& instruction, const Timing& timing) {
   if (instruction.action != Action::None) return;
   if (converts_float(instruction, Type::F32, Type::F64) ||
@@ -49,6 +69,7 @@ std::optional<Advice> advise_double_precision(const WhatIf& what_if) {
     Instruction& instruction = program.instructions[at];
     if (instruction.pipe == Pipe::Fp64 || instruction.pipe == Pipe::Convert64)
       doubles += what_if.tallies()[at].executions;
+    if (sets_double_constant(what_if.program(), at)) make_free(instruction);
     narrow_to_single(instruction, what_if.gpu.timing);
   }
   const std::optional<Trial> better =

@@ -75,7 +75,7 @@ def toml_value(value: object, inputs: Path) -> str:
 
 def advise(case: Json, folder: Path) -> list[Json]:
     keys = [key for key in ("grid", "block", "cluster", "dyn_smem", "args", "constants") if key in case]
-    launch = {"file": str(case["ptx"]), **{key: case[key] for key in keys}}
+    launch: Json = {key: case[key] for key in keys} | {"file": str(case["ptx"])}
     path = folder / f"{case['id']}.toml"
     path.write_text("".join(f"{key} = {toml_value(value, folder)}\n" for key, value in launch.items()))
     advice: list[Json] = warpwise("advise", path)["advice"]

@@ -15,29 +15,24 @@ constexpr std::array<std::uint32_t, 6> block_thread_counts{256, 128, 512, 64, 10
 constexpr std::array<std::uint32_t, 6> block_widths{32, 64, 128, 256, 16, 8};
 
 // A side that the kernel never reads was fixed when it was compiled.
-std::vector<Dim3> candidate_blocks(const Program& program, const Launch& launch) {
+bool allows_block(const Program& program, const Launch& launch, const Dim3& block) {
   const std::array<bool, 3> free = axes_read(program, SpecialValue::BlockSizeX);
-  std::vector<Dim3> blocks;
-  const auto offer = [&](Dim3 block) {
-    for (unsigned axis = 0; axis < 3; ++axis) {
-      if (!free[axis] && size_along(block, axis) != size_along(launch.block, axis)) return;
-    }
-    if (block.count() > 0 && block != launch.block && std::ranges::count(blocks, block) == 0)
-      blocks.push_back(block);
-  };
-  const auto [x, y, z] = launch.block;
-  for (const std::uint32_t threads : block_thread_counts) {
-    offer({threads / y / z, y, z});
-    if (y * launch.grid.y == 1) continue;
-    offer({x, threads / x / z, z});
-    if (threads == block_thread_counts.back() || threads == block_thread_counts[4]) continue;
-    for (const std::uint32_t width : block_widths) {
-      if (width >= warp_lanes || threads == block_thread_counts.front())
-        offer({width, threads / width / z, z});
-    }
+  for (unsigned axis = 0; axis < 3; ++axis) {
+    if (!free[axis] && size_along(block, axis) != size_along(launch.block, axis)) return false;
   }
-  std::erase_if(blocks, [](const Dim3& block) { return block.count() % warp_lanes != 0; });
-  return blocks;
+  return block.count() > 0 && block.count() % warp_lanes == 0 &&
+         (block.y == 1 || launch.block.y > 1 || launch.grid.y > 1);
+}
+
+// The shape nearest the launch's own, a warp wide if it can be.
+std::optional<Dim3> block_of_size(const Program& program, const Launch& launch, std::uint32_t threads) {
+  const auto [x, y, z] = launch.block;
+  const std::uint32_t wide = std::max<std::uint32_t>(x, warp_lanes);
+  for (const Dim3& block :
+       {Dim3{wide, threads / wide / z, z}, Dim3{x, threads / x / z, z}, Dim3{threads / y / z, y, z}}) {
+    if (allows_block(program, launch, block)) return block;
+  }
+  return std::nullopt;
 }
 
 std::uint32_t blocks_to_cover(std::uint64_t threads, std::uint64_t side) {
@@ -97,8 +92,17 @@ std::optional<Trial> find_faster_block(const WhatIf& what_if, const Trial& start
   const Program& program = *start.prepared.kernel.program;
   std::optional<Trial> best;
   if (program.required_block) return best;
-  for (const Dim3& block : candidate_blocks(program, start.prepared.launch))
-    keep_faster(best, try_block(what_if, start, block));
+  const Launch& launch = start.prepared.launch;
+  std::vector<Dim3> tried{launch.block};
+  const auto consider = [&](const std::optional<Dim3>& block) {
+    if (!block || !allows_block(program, launch, *block) || std::ranges::count(tried, *block) > 0) return;
+    tried.push_back(*block);
+    keep_faster(best, try_block(what_if, start, *block));
+  };
+  // First the size, then the shape at the best size.
+  for (const std::uint32_t threads : block_thread_counts) consider(block_of_size(program, launch, threads));
+  const Dim3 sized = best && is_faster(*best, start) ? best->prepared.launch.block : launch.block;
+  for (const std::uint32_t width : block_widths) consider(Dim3{width, sized.x * sized.y / width, sized.z});
   return best && is_faster(*best, start) ? best : std::nullopt;
 }
 

@@ -51,6 +51,7 @@ target_compile_definitions(ww_support PRIVATE WARPWISE_VERSION="${PROJECT_VERSIO
 
 include(cmake/hwdb.cmake)
 include(cmake/cli.cmake)
+include(cmake/optimisation.cmake)
 
 if(WARPWISE_TESTS)
   enable_testing()

@@ -8,7 +8,8 @@ namespace warpwise {
 namespace {
 
 bool may_go_on(const WarpRunner& warp, const std::vector<WarpRunner>& warps, const BlockState& block) {
-  const auto& [kind, event] = warp.pause();
+  const Pause::Kind kind = warp.pause().kind;
+  const Event& event = warp.pause().event;
   if (kind == Pause::Kind::Mbarrier) {
     const MbarrierState& mbarrier = block.mbarriers.at(event.address);
     return (mbarrier.arrivals / mbarrier.expected & 1) != event.amount;

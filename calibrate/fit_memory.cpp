@@ -75,18 +75,26 @@ void fit_queue(Fitter& f, const std::string& level) {
         {unknown_as(level + ".queue_cycles", 1)});
 }
 
-// The same rule for equal reads and writes. By Little's law a step takes the bytes that it moves over the
-// rate.
-void fit_copy_queue(Fitter& f) {
+// Latency with as many writes as reads. By Little's law a step takes the bytes that it moves over the rate.
+void fit_mixed_traffic(Fitter& f) {
   constexpr double bytes_per_warp_step = 2 * 128;
+  const std::string query = "flight level=dram mode=copy bytes=4 in_flight=1";
   const double peak_gbs = f.constant("dram.copy_share") * f.bandwidth_gbs();
-  const auto equation = [&](const MeasuredPoint& p) {
-    const double bytes = bytes_per_warp_step * p.number("warps_per_sm") * f.device().sm_count,
-                 u = p.value / peak_gbs;
-    return Equation{{1, u / (1 - u)}, u < 0.75 ? bytes / p.value * f.cycles_per_ns() : NAN};
+  const auto step_cycles = [&](const MeasuredPoint& p) {
+    return bytes_per_warp_step * p.number("warps_per_sm") * f.device().sm_count / p.value * f.cycles_per_ns();
   };
-  f.fit("flight level=dram mode=copy bytes=4 in_flight=1", 2, equation,
-        {unknown_as("dram.copy_queue_cycles", 1)});
+  const auto longer_queue = [&](const MeasuredPoint& p) {
+    const double u = p.value / peak_gbs;
+    return Equation{{1, u / (1 - u)}, u < 0.75 ? step_cycles(p) : NAN};
+  };
+  f.fit(query, 2, longer_queue, {unknown_as("dram.copy_queue_cycles", 1)});
+  // The other account of it: the queue of reads alone, and a wait during the u / 2 of the time spent writing.
+  const double queue_cycles = f.constant("dram.queue_cycles");
+  const auto queue_and_wait = [&](const MeasuredPoint& p) {
+    const double u = p.value / peak_gbs;
+    return Equation{{1, u / 2}, u < 0.65 ? step_cycles(p) - queue_cycles * u / (1 - u) : NAN};
+  };
+  f.fit(query, 2, queue_and_wait, {unknown_as("dram.write_wait_cycles", 1, Expect::MayBeZero)});
 }
 
 void fit_latencies(Fitter& f) {
@@ -96,7 +104,7 @@ void fit_latencies(Fitter& f) {
             "loaded.latency level=dram lines=1 load_warps<=2 statistic=deviation");
   fit_queue(f, "l2");
   fit_queue(f, "dram");
-  fit_copy_queue(f);
+  fit_mixed_traffic(f);
   const double near = f.constant("l2.latency_cycles");
   // An atomic goes to its line's home, which in a split L2 is the far half every other time.
   f.fit("atomic.latency lanes=1", 1,

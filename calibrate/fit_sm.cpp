@@ -1,6 +1,7 @@
 // Constants inside one SM: pipes, control flow, tensor cores, shared memory and L1 hits.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "calibrate/fitter.hpp"
@@ -63,17 +64,42 @@ void fit_instruction_cache(Fitter& f) {
          {"core.instruction_cache_bytes", [=](const Unknowns&) { return bytes; }, Expect::Whole}});
 }
 
+// A round is four forward branches and the loop's own, four Alu instructions, and five that take a cycle.
+void fit_forward_branch(Fitter& f) {
+  constexpr double forward = 4;
+  const double rest = (forward + 1) * f.constant("core.taken_branch_cycles") +
+                      4 * f.constant("pipes.alu.interval_cycles") + 5;
+  f.fit("branch.forward condition=warp taken=4 warps=1", 1,
+        [](const MeasuredPoint& p) {
+          return Equation{{1}, p.value};
+        },
+        {{"core.forward_branch_cycles", [=](const Unknowns& x) { return (x[0] - rest) / forward; },
+          Expect::MayBeZero}});
+}
+
+// Scattered stores need no answer and go twice as fast; they are left out.
+void fit_remote_shared(Fitter& f) {
+  constexpr double lanes = 32;
+  f.measure("shared.remote_latency_cycles", "shared.remote_latency");
+  f.measure("shared.remote_bytes_per_cycle", "shared.remote access=load|store pattern=linear clusters=all",
+            [](const MeasuredPoint& p) { return lanes * p.number("bytes") / p.value; });
+  f.measure("shared.remote_request_cycles",
+            "shared.remote access=load|add bytes=4 pattern=scattered|scattered_blocks clusters=all",
+            [](const MeasuredPoint& p) { return p.value / lanes; });
+}
+
 void fit_control(Fitter& f) {
   // A round is (steps - 1) latencies, one cycle to the branch, and the branch.
   f.fit("branch.loop warps=1 steps>=8", 2, line_over("steps", 1),
         {{"core.taken_branch_cycles", [](const Unknowns& x) { return x[0] - 1; }, Expect::Whole}});
+  fit_forward_branch(f);
   f.fit("barrier.block", 2, line_over("warps"),
         {unknown_as("core.barrier_cycles", 0), unknown_as("core.barrier_warp_cycles", 1)});
   f.measure("core.fence_cycles", "fence kind=device");
   if (f.device().compute_capability < 90) return;
   f.measure("core.mbarrier_cycles", "barrier.mbarrier warps=1");
   f.measure("core.cluster_barrier_cycles", "barrier.cluster order=relaxed");
-  f.measure("shared.remote_latency_cycles", "shared.remote_latency");
+  fit_remote_shared(f);
 }
 
 void fit_mma(Fitter& f) {
@@ -151,6 +177,22 @@ void fit_l1_hits(Fitter& f) {
       [](const MeasuredPoint& p) { return p.value / p.number("addresses"); }, Expect::Whole);
 }
 
+// With one warp a scheduler and one load a line, either every line hits or every line is fetched once.
+void fit_uniform_constants(Fitter& f) {
+  const std::string query = "uniform.indexed words=2 schedulers=4 warps=1";
+  const double miss_ns = 1.5 * f.median(query + " bytes=64"), clock = f.cycles_per_ns();
+  double fits_bytes = 0;
+  for (const MeasuredPoint& p : f.points(query)) {
+    if (p.value < miss_ns) fits_bytes = std::max(fits_bytes, p.number("bytes"));
+  }
+  f.fit(query, 1,
+        [=](const MeasuredPoint& p) {
+          return Equation{{1}, p.value >= miss_ns ? p.value * clock : NAN};
+        },
+        {unknown_as("l1.uniform_constant_miss_cycles", 0),
+         {"l1.uniform_constant_bytes", [=](const Unknowns&) { return fits_bytes; }, Expect::Whole}});
+}
+
 }  // namespace
 
 void fit_sm(Fitter& fitter) {
@@ -160,6 +202,7 @@ void fit_sm(Fitter& fitter) {
   fit_tensor(fitter);
   fit_shared(fitter);
   fit_l1_hits(fitter);
+  fit_uniform_constants(fitter);
 }
 
 }  // namespace warpwise

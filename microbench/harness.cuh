@@ -162,8 +162,8 @@ class Timer {
  private:
   cudaEvent_t start_{}, stop_{};
 };
-inline const Timer& timer() {
-  static const Timer shared;
+inline Timer& timer() {
+  static Timer shared;
   return shared;
 }
 
@@ -183,7 +183,7 @@ class Graph {
   Graph(const Graph&) = delete;
   ~Graph() { cudaGraphExecDestroy(ready_); }
 
-  void replay(cudaStream_t stream = timer().stream) const { check(cudaGraphLaunch(ready_, stream)); }
+  void replay() const { check(cudaGraphLaunch(ready_, timer().stream)); }
 
  private:
   cudaGraphExec_t ready_{};

@@ -25,13 +25,14 @@ void add_body(Series& series, const char* body) {
 // Once a process has launched graphs in two streams, as most programs have, each launch in a later graph
 // costs more. Kernels are validated in that state.
 static void use_two_streams() {
+  const Buffer out(4 * MiB);
+  const auto launch = [&](cudaStream_t stream, int) {
+    tiny<0, true><<<512, 1, 0, stream>>>(nullptr, out.as<u32>(), 0);
+  };
   for (int i = 0; i < 2; ++i) {
-    cudaStream_t other{};
-    check(cudaStreamCreateWithFlags(&other, cudaStreamNonBlocking));
-    const Graph graph(
-        200, [](cudaStream_t stream, int) { tiny<0, false><<<1, 32, 0, stream>>>(nullptr, nullptr, 0); });
-    for (int replay = 0; replay < 8; ++replay) graph.replay(other);
-    check(cudaStreamSynchronize(other));
+    check(cudaStreamCreateWithFlags(&timer().stream, cudaStreamNonBlocking));
+    timer().microseconds([&] { launch(timer().stream, 0); });
+    microseconds_per_launch(200, launch);
   }
 }
 

@@ -83,8 +83,20 @@ def test_known_constants_are_recovered_from_made_up_curves(warpwise, raw, save):
         point[2] = size / (1000 + size * (missing / 1676 + (1 - missing) / 5000))
     for point in series(raw, "barrier.block")["points"]:
         point[1] = 30 + 3 * point[0]
+    ns = 1000 / raw["device"]["measured_mhz"]
+    for point in series(raw, "uniform.indexed")["points"]:
+        point[-2] = (20 if point[3] <= 1024 else 200) * ns
+    for point in series(raw, "branch.forward")["points"]:
+        point[-2] += 7 * point[2]
+    for point in series(raw, "shared.remote")["points"]:
+        point[-2] = 32 * (point[1] / 25 if point[2] == "linear" else 5)
     values = by_key(warpwise.json("calibrate", save(raw))["constants"])
     expected = {
+        "l1.uniform_constant_bytes": 1024,
+        "l1.uniform_constant_miss_cycles": 200,
+        "core.forward_branch_cycles": 7,
+        "shared.remote_bytes_per_cycle": 25,
+        "shared.remote_request_cycles": 5,
         "l2.read_gbs": 5000,
         "dram.read_share": 0.5,
         "l2.all_hit_share": hit,

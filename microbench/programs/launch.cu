@@ -22,24 +22,26 @@ void add_body(Series& series, const char* body) {
   }
 }
 
-// Once a process has launched graphs in two streams, as most programs have, each launch in a later graph
+// Once a process has launched graphs in enough streams (eight, on an H200), each launch in a later graph
 // costs more. Kernels are validated in that state.
-static void use_two_streams() {
+static void use_many_streams() {
   const Buffer out(4 * MiB);
   const auto launch = [&](cudaStream_t stream, int) {
     tiny<0, true><<<512, 1, 0, stream>>>(nullptr, out.as<u32>(), 0);
   };
-  for (int i = 0; i < 2; ++i) {
+  for (int i = 0; i < 12; ++i) {
     check(cudaStreamCreateWithFlags(&timer().stream, cudaStreamNonBlocking));
-    timer().microseconds([&] { launch(timer().stream, 0); });
-    microseconds_per_launch(200, launch);
+    for (int graph = 0; graph < 2; ++graph) {
+      timer().microseconds([&] { launch(timer().stream, 0); });
+      microseconds_per_launch(200, launch);
+    }
   }
 }
 
 static void launches() {
   Series first("launch.one_stream", "us", {"body", "blocks"});
   add_body<0, true>(first, "store");
-  use_two_streams();
+  use_many_streams();
   Series graph("launch.graph", "us", {"body", "blocks"}), stream("launch.stream", "us", {"blocks"});
   add_body<0, false>(graph, "empty");
   add_body<1, false>(graph, "load");

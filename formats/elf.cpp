@@ -110,7 +110,8 @@ class CubinReader {
         function.references.push_back(std::move(relocation.symbol));
       }
       std::ranges::sort(function.references);
-      function.references.erase(std::ranges::unique(function.references).begin(), function.references.end());
+      function.references.erase(std::unique(function.references.begin(), function.references.end()),
+                                function.references.end());
     }
   }
 

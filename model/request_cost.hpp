@@ -1,6 +1,7 @@
 // What one memory request takes of each resource, and how far it has to go.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "hwdb/gpu.hpp"
@@ -21,7 +22,8 @@ struct RequestCost {
 
 // In proportion to the request's part in its block's DRAM traffic.
 inline double dram_weight(const RequestCost& cost) {
-  return cost.out_cycles > 0 ? cost.l2_cycles : cost.l2_cycles * cost.dram_chance;
+  if (cost.l2_cycles == 0) return 0;
+  return cost.out_cycles > 0 ? std::max(cost.l2_sectors, 1.0F) : cost.l2_sectors * cost.dram_chance;
 }
 
 // What the rest of the launch means for one stream's requests in one block.

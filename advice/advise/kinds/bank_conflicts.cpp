@@ -32,8 +32,8 @@ std::vector<LaneRequest> requests_to_array(const WhatIf& what_if, std::size_t wo
     array.include(request.reach.low, request.reach.high);
     bytes = request.bytes;
   }
-  std::ranges::stable_partition(requests,
-                                [&](const LaneRequest& request) { return request.instruction == worst; });
+  std::stable_partition(requests.begin(), requests.end(),
+                        [&](const LaneRequest& request) { return request.instruction == worst; });
   std::vector<LaneRequest> chosen;
   for (const LaneRequest& request : requests) {
     const auto is_like = [&](const LaneRequest& other) {

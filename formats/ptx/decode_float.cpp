@@ -45,10 +45,10 @@ void decode_fma(Decoder& d) { decode_float_arithmetic(d, Opcode::MulAdd); }
 Recipe function_recipe(const Decoder& d, Opcode code, const DataType& type) {
   if (type.element == Type::F64) {
     if (d.has("approx") && d.has("ftz")) return "iS";
-    return code == Opcode::Sqrt ? "niiaSDDDDDiDDbN" : "niaSDDDDDbN";
+    return code == Opcode::Sqrt ? "niiaSDDDDDiDDJN" : "niaSDDDDDJN";
   }
   if (type.element != Type::F32) return type.packed > 1 ? "sSA" : "S";
-  if (!d.has("approx")) return code == Opcode::Sqrt ? "niaSfFFFbN" : "niaaSFFFbN";
+  if (!d.has("approx")) return code == Opcode::Sqrt ? "nsIAJfFFFN" : "nIAAJSFFFN";
   if (code == Opcode::Sin || code == Opcode::Cos) return "FS";
   if (code == Opcode::Tanh || d.has("ftz")) return "S";
   return code == Opcode::Reciprocal ? "aAAAFSF" : "AFSF";
@@ -59,7 +59,7 @@ void decode_function(Decoder& d) {
   const DataType type = d.type();
   if (!is_float(type.element)) d.fail_unknown();
   d.cost(function_recipe(d, code, type));
-  d.node().fence = d.node().recipe.ends_with("bN");
+  d.node().fence = d.node().recipe.find('J') != Recipe::npos;
   d.write(elementwise(d, type, 1, 1,
                       [&](const std::vector<Operand>& in) { return d.op(code, type.element, in[0]); }));
 }
@@ -121,7 +121,7 @@ void decode_float_division(Decoder& d) {
       d.cost(bare ? "SF" : d.has("full") ? "aAFFffSF" : "AFfSF");
     }
   } else {
-    d.cost(type == Type::F64 ? "niSDDDDDDDDaFAbN" : "nSaFFFFFbN");
+    d.cost(type == Type::F64 ? "niSDDDDDDDDaFAJN" : "nSaFFFFFJN");
     d.node().fence = true;
   }
   d.write(d.op(Opcode::Div, type, a, b));

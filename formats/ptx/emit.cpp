@@ -17,7 +17,7 @@ char letter_of(const Node& node) {
 Pipe pipe_of_letter(char letter) {
   constexpr std::string_view letters = "NFMAHDSCWTUBLK";  // in the order of Pipe
   static_assert(letters.size() == pipe_count);
-  return static_cast<Pipe>(letters.find(letter == 'X' ? 'M' : letter));
+  return static_cast<Pipe>(letters.find(letter == 'X' ? 'M' : letter == 'J' ? 'B' : letter));
 }
 
 // From Volta on, ptxas writes an add, move or shift as a multiply-add when the ALU is the busier unit.
@@ -136,6 +136,16 @@ SharedSlots count_shared_slots(std::vector<Routine>& routines) {
   return count;
 }
 
+// Makes the last instruction jump over a stand-in for the slow path, which never runs.
+void append_slow_path(std::vector<Instruction>& instructions, std::vector<std::uint32_t>& label_positions) {
+  Instruction skipped = instructions.back();
+  skipped.issued = false;
+  instructions.back().action = Action::Branch;
+  instructions.back().target = static_cast<std::uint32_t>(label_positions.size());
+  instructions.push_back(std::move(skipped));
+  label_positions.push_back(static_cast<std::uint32_t>(instructions.size()));
+}
+
 void emit_routine(Routine& routine, bool recursive, SharedSlots shared, Program& program) {
   const std::size_t first_instruction = program.instructions.size();
   const Slot first_slot = program.slot_count;
@@ -155,6 +165,7 @@ void emit_routine(Routine& routine, bool recursive, SharedSlots shared, Program&
       node.instruction.passes = letter_of(node) == 'X' ? 2 : 1;
       node.instruction.pipe = pipe_of_letter(letter_of(node));
       program.instructions.push_back(std::move(node.instruction));
+      if (letter_of(node) == 'J') append_slow_path(program.instructions, label_positions);
     }
     block.nodes = std::vector<Node>();
   }

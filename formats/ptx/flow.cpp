@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "support/error.hpp"
 #include "support/limits.hpp"
 
@@ -97,6 +99,15 @@ Chains::Chains(Routine& routine)
   }
   const Liveness live = liveness(routine);
   for (const Slot undefined : live.in.front()) definitions_[undefined] = nullptr;
+}
+
+bool varies_by_thread(const Node& node) {
+  return node.instruction.action == Action::Atomic ||
+         std::ranges::any_of(node.instruction.operations, [](const Operation& operation) {
+           const auto value = static_cast<SpecialValue>(operation.mode);
+           return operation.code == Opcode::Special &&
+                  (value <= SpecialValue::ThreadZ || value == SpecialValue::Lane);
+         });
 }
 
 std::vector<bool> derived_from(Routine& routine, bool (*is_source)(const Node&)) {

@@ -40,6 +40,9 @@ class Chains {
   std::vector<std::vector<Place>> users_;
 };
 
+// Whether the node gives the lanes of a warp different values, even from equal inputs.
+bool varies_by_thread(const Node& node);
+
 // For each register, whether its value may come from a node for which `is_source` holds.
 std::vector<bool> derived_from(Routine& routine, bool (*is_source)(const Node&));
 

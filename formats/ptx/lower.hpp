@@ -16,6 +16,8 @@ void charge_reconvergence(Routine& routine);
 
 // Propagates copies and constants, and reads parameters and constants at fixed addresses as operands.
 void propagate(Routine& routine, int sm);
+// Moves loads from the constant bank to the uniform datapath, where all lanes agree on the address.
+void fold_uniform_loads(Routine& routine);
 void remove_dead_code(Routine& routine);
 // Gives both sides of a move the same register, where their lives allow.
 void coalesce_moves(Routine& routine);

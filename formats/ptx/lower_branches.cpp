@@ -117,15 +117,6 @@ bool can_predicate(const Block& block, Slot predicate) {
   return instructions <= most_instructions;
 }
 
-bool varies_by_thread(const Node& node) {
-  return node.instruction.action == Action::Atomic ||
-         std::ranges::any_of(node.instruction.operations, [](const Operation& operation) {
-           const auto value = static_cast<SpecialValue>(operation.mode);
-           return operation.code == Opcode::Special &&
-                  (value <= SpecialValue::ThreadZ || value == SpecialValue::Lane);
-         });
-}
-
 }  // namespace
 
 void tidy_blocks(Routine& routine) {

@@ -237,7 +237,7 @@ void expand_recipes(Routine& routine) {
         step.fence = node.fence;
         const bool chained = step.recipe[0] < 'a';
         step.uses = chained && chain != no_slot ? std::vector<Slot>{chain} : node.uses;
-        if (chained) step.defs = {chain = routine.new_register(0)};
+        if (chained && step.recipe != "J") step.defs = {chain = routine.new_register(0)};
       }
       if (chain != no_slot) node.uses.push_back(chain);
       expanded.push_back(std::move(node));

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <numeric>
 #include <optional>
+#include <utility>
 
 #include "formats/ptx/flow.hpp"
 #include "formats/ptx/lower.hpp"
@@ -43,28 +44,33 @@ std::optional<std::uint64_t> fold_constants(const Operation& op) {
   }
 }
 
-// A fixed place in the constant bank is an operand. From sm_90 on, ptxas loads it to a uniform register
-// first.
-void fold_constant_load(Node& node, int sm) {
+bool loads_from_bank(const Node& node) {
+  const Instruction& load = node.instruction;
+  return load.action == Action::Load && (load.space == Space::Parameter || load.space == Space::Constant);
+}
+
+// Makes operations of a load from the constant bank, whose address is the same in every lane.
+void fold_bank_load(Node& node, Recipe recipe) {
   Instruction& load = node.instruction;
-  const bool in_bank = load.space == Space::Parameter || load.space == Space::Constant;
-  if (load.action != Action::Load || !in_bank || load.address.is_slot()) return;
-  std::uint64_t at = load.address.bits + static_cast<std::uint64_t>(load.offset);
+  const Opcode code = load.space == Space::Parameter ? Opcode::Parameter : Opcode::Constant;
+  const bool extends = is_signed(load.type) && load.type != Type::S64;
+  const Operand base = Operand::of(first_temporary), scratch = Operand::of(first_temporary + 1);
+  if (load.address.is_slot()) load.operations.push_back({Opcode::Move, Type::U32, base.slot, load.address});
+  std::uint64_t offset = load.address.bits + static_cast<std::uint64_t>(load.offset);
   for (const Slot result : load.results) {
-    const Opcode code = load.space == Space::Parameter ? Opcode::Parameter : Opcode::Constant;
-    const bool extends = is_signed(load.type) && load.type != Type::S64;
-    load.operations.push_back({code, load.type, extends ? first_temporary : result, Operand::constant(at)});
+    Operand at = Operand::constant(offset);
+    if (load.address.is_slot())
+      load.operations.push_back({Opcode::Add, Type::U32, scratch.slot, base, std::exchange(at, scratch)});
+    load.operations.push_back({code, load.type, extends ? scratch.slot : result, at});
     if (extends)
-      load.operations.push_back({.code = Opcode::Convert,
-                                 .type = Type::S64,
-                                 .result = result,
-                                 .a = Operand::of(first_temporary),
-                                 .from = load.type});
-    at += bits_of(load.type) / 8;
+      load.operations.push_back(
+          {.code = Opcode::Convert, .type = Type::S64, .result = result, .a = scratch, .from = load.type});
+    offset += bits_of(load.type) / 8;
   }
   load.action = Action::None;
+  load.address = {};
   load.results.clear();
-  node.recipe = sm >= 90 ? "U" : "";
+  node.recipe = recipe;
 }
 
 class Propagator {
@@ -77,7 +83,9 @@ class Propagator {
   void visit(Node& node) {
     node.each_input([&](Operand& input) { input = value_of(input); });
     resolve_guard(node);
-    fold_constant_load(node, sm_);
+    // A fixed place in the bank is an operand. From sm_90 on, ptxas loads it to a uniform register first.
+    if (loads_from_bank(node) && !node.instruction.address.is_slot())
+      fold_bank_load(node, sm_ >= 90 ? "U" : "");
     node.refresh();
     const Operation* op = node.sole_operation();
     if (op == nullptr || node.fence || chains_.definition(op->result) == nullptr) return;
@@ -171,6 +179,18 @@ void propagate(Routine& routine, int sm) {
   Propagator propagator(routine, sm);
   for (Block& block : routine.blocks) {
     for (Node& node : block.nodes) propagator.visit(node);
+  }
+}
+
+void fold_uniform_loads(Routine& routine) {
+  const std::vector<bool> varying = derived_from(routine, varies_by_thread);
+  for (Block& block : routine.blocks) {
+    for (Node& node : block.nodes) {
+      const Slot address = node.instruction.address.slot;
+      if (!loads_from_bank(node) || !is_register(address) || varying[address]) continue;
+      fold_bank_load(node, "U");
+      node.refresh();
+    }
   }
 }
 

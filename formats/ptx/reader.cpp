@@ -44,6 +44,7 @@ void optimise_routine(ptx::Routine& routine, int sm) {
   unroll_loops(routine);
   merge_shared_accesses(routine);
   fuse_instructions(routine);
+  if (sm >= 75) fold_uniform_loads(routine);
   predicate_short_branches(routine);
   charge_reconvergence(routine);
 }
@@ -106,8 +107,9 @@ PtxKernel PtxModule::decode(std::string_view symbol, const PtxOptions& options) 
     const std::uint32_t needed = register_pressure(routine) + overhead_registers;
     const std::uint32_t budget = options.registers.value_or(std::max(needed, free_registers));
     if (options.optimise) schedule(routine, std::max(budget, overhead_registers) - overhead_registers);
-    decoded.estimated_registers =
-        std::max(decoded.estimated_registers, register_pressure(routine) + overhead_registers);
+    const std::uint32_t used =
+        std::min(register_pressure(routine) + overhead_registers, std::max(budget, needed));
+    decoded.estimated_registers = std::max(decoded.estimated_registers, used);
   }
   if (kernel.max_registers != 0)
     decoded.estimated_registers = std::min(decoded.estimated_registers, kernel.max_registers);

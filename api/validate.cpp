@@ -153,15 +153,26 @@ Validation validate(const ValidateRequest& request) {
   const std::vector<std::vector<std::size_t>> groups = group_by_kernel(cases);
   std::vector<std::vector<ValidatedLaunch>> by_case(cases.size());
   std::atomic<std::size_t> next_group = 0;
-  const auto work = [&] {
+  std::atomic<std::size_t> done = 0;
+  const auto work = [&](bool reports) {
     for (std::size_t group = next_group++; group < groups.size(); group = next_group++) {
       Replayer replayer(request.level, request.engine, inputs_folder);
-      for (const std::size_t i : groups[group]) by_case[i] = replayer.replay(cases[i], gpus);
+      for (const std::size_t i : groups[group]) {
+        by_case[i] = replayer.replay(cases[i], gpus);
+        const double share = static_cast<double>(++done) / static_cast<double>(cases.size());
+        if (reports && request.progress) request.progress(share);
+      }
     }
   };
   std::vector<std::future<void>> workers;
-  for (unsigned i = 1; i < request.threads; ++i) workers.push_back(std::async(std::launch::async, work));
-  work();
+  for (unsigned i = 1; i < request.threads; ++i)
+    workers.push_back(std::async(std::launch::async, work, false));
+  try {
+    work(true);
+  } catch (...) {
+    next_group = groups.size();  // the others stop too
+    throw;
+  }
   for (std::future<void>& worker : workers) worker.get();
 
   std::vector<ValidatedLaunch> launches;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -22,7 +23,8 @@ struct ValidateRequest {
   std::vector<std::string> overrides;  // applied to those
   std::optional<Level> level;
   unsigned threads = 2;
-  bool engine = false;  // also run the cycle-level engine
+  bool engine = false;                         // also run the cycle-level engine
+  std::function<void(double share)> progress;  // called on the calling thread; throw from it to stop
 };
 
 // One launch on one GPU.

@@ -91,6 +91,7 @@ std::vector<Option> with_gpu_options(std::vector<Option> others, bool gpu_requir
 }
 
 Gpu gpu_from(const Arguments& arguments) {
+  if (arguments.host != nullptr && arguments.host->gpu != nullptr) return *arguments.host->gpu;
   const std::optional<std::string> name = arguments.text("gpu");
   if (!name) throw InputError("--gpu is missing; `warpwise gpus` lists the GPUs");
   return load_gpu(*name, arguments.texts("set"));

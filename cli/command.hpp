@@ -21,6 +21,7 @@
 #include <utility>
 #include <vector>
 
+#include "cli/host.hpp"
 #include "hwdb/gpu.hpp"
 #include "report/json.hpp"
 #include "support/dim3.hpp"
@@ -44,6 +45,7 @@ struct Option {
 struct Arguments {
   std::vector<std::string> operands;  // what is not an option, such as files
   std::map<std::string, std::vector<std::string>, std::less<>> options;
+  Host* host = nullptr;  // null in the program
 
   bool has(std::string_view name) const { return options.contains(name); }
   std::vector<std::string> texts(std::string_view name) const;  // of a repeatable option
@@ -84,7 +86,12 @@ void print_error(std::string_view text);
 // Prints the result as text, or as JSON under --json, and returns `status`.
 template <class Result>
 int print_result(const Arguments& arguments, const Result& result, int status = exit_answered) {
-  print(arguments.has("json") ? json_text(result) : to_text(result));
+  if (arguments.host != nullptr) {
+    arguments.host->json = json_text(result);
+    arguments.host->text = to_text(result);
+  } else {
+    print(arguments.has("json") ? json_text(result) : to_text(result));
+  }
   return status;
 }
 

@@ -10,7 +10,7 @@ namespace warpwise {
 
 // With no operand, standard input stands in unless it is a terminal.
 inline std::vector<std::string> operands_or_pipe(const Arguments& arguments) {
-  if (arguments.operands.empty() && ::isatty(STDIN_FILENO) == 0) return {"-"};
+  if (arguments.operands.empty() && arguments.host == nullptr && ::isatty(STDIN_FILENO) == 0) return {"-"};
   return arguments.operands;
 }
 

@@ -68,6 +68,7 @@ Job job_from(const Arguments& arguments, std::size_t operand) {
   apply_launch_options(arguments, job.launch);
   if (const auto cache = arguments.choice("cache", {"warm", "cold"}))
     job.cache = *cache == "cold" ? CacheState::Cold : CacheState::Warm;
+  if (arguments.host != nullptr) arguments.host->complete_job(job);
   return job;
 }
 

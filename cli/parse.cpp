@@ -46,29 +46,6 @@ std::vector<po::option> split_options(const Command& command, const std::vector<
   }
 }
 
-void check_arguments(const Command& command, const Arguments& arguments) {
-  const std::string usage = fmt::format("usage: warpwise {} {}", command.name, split(command.usage, '\n')[0]);
-  for (const Option& option : command.options) {
-    const std::vector<std::string> values = arguments.texts(option.name);
-    for (const std::string& value : values) {
-      if (value.starts_with("--") && !option.repeatable)
-        throw InputError(fmt::format("--{} needs a value", option.name));
-    }
-    if (!option.repeatable && values.size() > 1)
-      throw InputError(fmt::format("--{} is given twice", option.name));
-  }
-  if (arguments.operands.size() > command.most_operands) {
-    throw InputError(
-        fmt::format("unexpected argument {}; {}", quote(arguments.operands[command.most_operands]), usage));
-  }
-  if (arguments.operands.size() < command.least_operands)
-    throw InputError("an argument is missing; " + usage);
-  for (const Option& option : command.options) {
-    if (option.required && !arguments.has(option.name))
-      throw InputError(fmt::format("--{} is missing; {}", option.name, usage));
-  }
-}
-
 }  // namespace
 
 Arguments parse_arguments(const Command& command, const std::vector<std::string>& words) {

@@ -11,6 +11,9 @@ namespace warpwise {
 // With --help, nothing else is checked.
 Arguments parse_arguments(const Command& command, const std::vector<std::string>& words);
 
+// Throws InputError if something is missing, repeated or left over.
+void check_arguments(const Command& command, const Arguments& arguments);
+
 std::string command_help(const Command& command);
 
 }  // namespace warpwise

@@ -10,6 +10,7 @@ int run_advise(const Arguments& arguments) {
   AdviseOptions options;
   options.least_speedup = arguments.number("min-speedup").value_or(options.least_speedup);
   if (options.least_speedup < 1) throw InputError("--min-speedup must be 1 or more, such as 1.05");
+  if (arguments.host != nullptr) options.keep_going = [&arguments] { arguments.host->progress(-1); };
   const Gpu gpu = gpu_from(arguments);
   const AdviseResult result = advise(job_from(arguments), gpu, options);
   return print_result(arguments, result, result.baseline.prepared.can_launch() ? exit_answered : exit_failed);

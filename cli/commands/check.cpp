@@ -52,12 +52,18 @@ int run_check(const Arguments& arguments) {
   const CheckRequest request = check_request_from(arguments);
   const CheckResult result = check_kernels(request);
   for (const auto& [kind, path] : files) write_file(path, format_check(result, kind));
+  const int status = result.passed ? exit_answered : exit_failed;
+  if (arguments.host != nullptr) {
+    arguments.host->json = format_check(result, "json");
+    arguments.host->text = format_check(result, format.value_or("text"));
+    return status;
+  }
   print(format_check(result, arguments.has("json") ? "json" : format.value_or("text")));
   if (!request.write_baseline.empty() && !result.passed) {
     print_error(
         "warpwise: the gate failed, so the baseline was not written; --accept writes it all the same\n");
   }
-  return result.passed ? exit_answered : exit_failed;
+  return status;
 }
 
 }  // namespace

@@ -39,6 +39,7 @@ int run_simulate(const Arguments& arguments) {
   const Gpu gpu = gpu_from(arguments);
   const Job job = job_from(arguments);
   SimulationProgress progress;
+  const std::function<void(double)> show = [&progress](double share) { progress.show(share); };
   const SimulationOptions options{.scheduler = arguments.choice("scheduler", {"gto", "lrr"}) == "lrr"
                                                    ? SchedulerKind::LooseRoundRobin
                                                    : SchedulerKind::GreedyThenOldest,
@@ -46,7 +47,7 @@ int run_simulate(const Arguments& arguments) {
                                   .full = arguments.has("full"),
                                   .address_hash = !arguments.has("no-hash"),
                                   .timeline = arguments.has("trace"),
-                                  .progress = [&progress](double share) { progress.show(share); }};
+                                  .progress = arguments.host != nullptr ? arguments.host->progress : show};
   std::vector<PreparedLaunch> launches{prepare_launch(job, gpu)};
   for (const std::string& path : arguments.texts("with"))
     launches.push_back(prepare_launch(read_job(path), gpu));

@@ -119,8 +119,11 @@ int run_tune(const Arguments& arguments) {
     };
   }
   const TuneSpace space = tune_space_from(arguments);
-  for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, interrupt_tune);
-  TuneResult result = tune(space, gpu, options);
+  if (arguments.host == nullptr) {  // a host's signals are its own
+    for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, interrupt_tune);
+  }
+  TuneResult result =
+      arguments.host != nullptr ? arguments.host->search(space, gpu, options) : tune(space, gpu, options);
   result.shortlist = top.value_or(result.shortlist);
 
   const int status = result.ranked.empty() || result.pending > 0 ? exit_failed : exit_answered;

@@ -36,8 +36,10 @@ int run_validate(const Arguments& arguments) {
   request.level = level_from(arguments);
   request.threads = static_cast<unsigned>(arguments.integer("threads", 1, 256).value_or(request.threads));
   request.engine = arguments.has("engine");
+  if (arguments.host != nullptr) request.progress = arguments.host->progress;
   const Validation validation = validate(request);
-  if (arguments.has("cases") && !arguments.has("json")) print(validated_launches_text(validation));
+  if (arguments.has("cases") && !arguments.has("json") && arguments.host == nullptr)
+    print(validated_launches_text(validation));
   return print_result(arguments, validation);
 }
 

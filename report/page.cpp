@@ -1,0 +1,28 @@
+#include "report/page.hpp"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "report/advise.hpp"
+#include "report/resources.hpp"
+#include "report/text.hpp"
+
+namespace warpwise {
+
+std::string to_text(const Page& page) {
+  std::vector<std::string> parts;
+  if (!page.launches.empty()) parts.push_back(plural(page.launches.size(), "predicted kernel"));
+  if (page.build) parts.push_back(plural(page.build->kernels.size(), "kernel") + " of the build");
+  return fmt::format("Wrote {}: {}.{}\n", page.output, and_list(parts),
+                     page.all_can_launch() ? "" : " Not all can launch.");
+}
+
+void to_json(Json& json, const Page& page) {
+  json["output"] = page.output;
+  json["launches"] = Json::array();
+  for (const PageLaunch& launch : page.launches) json["launches"].push_back(launch.advised);
+  json["build"] = or_null(page.build);
+}
+
+}  // namespace warpwise

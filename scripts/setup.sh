@@ -49,7 +49,8 @@ install_python_tools() {
   require_programs python3
   [ -x "$root/.venv/bin/pip" ] || python3 -m venv "$root/.venv"
   if ! cmp -s "$root/requirements-dev.txt" "$root/.venv/installed.txt"; then
-    "$root/.venv/bin/python" -m pip install --quiet --disable-pip-version-check -r "$root/requirements-dev.txt" >&2
+    "$root/.venv/bin/python" -m pip install --quiet --no-compile --disable-pip-version-check \
+      -r "$root/requirements-dev.txt" >&2
     cp "$root/requirements-dev.txt" "$root/.venv/installed.txt"
   fi
   # NVIDIA's packages keep their programs in a folder of their own. A full toolkit's come first.
@@ -57,4 +58,5 @@ install_python_tools() {
     if [ -d "$folder" ]; then PATH="$PATH:$folder"; fi
   done
   export PATH="$root/.venv/bin:$PATH"
+  unset PYTHONDONTWRITEBYTECODE # pip compiled nothing, so each import must be compiled once and kept
 }

@@ -1,0 +1,62 @@
+"""How a GPU kernel will run and what to change, with no GPU at hand.
+
+Each command of the `warpwise` program is a function here, and its options are keywords:
+
+    warpwise.predict("saxpy.cu", gpu="h100-sxm", grid=65536, block=256, args=[1 << 24, 2.0, "ptr", "ptr"])
+
+`warpwise.plot` draws results. `warpwise.triton` and `warpwise.kernel_tuner` serve those tuners.
+"""
+
+from warpwise import _native, kernel_tuner, plot, triton
+from warpwise._errors import InputError
+from warpwise._gpu import Gpu
+from warpwise._jobs import (
+    advise,
+    banks,
+    calibrate,
+    check,
+    coalesce,
+    gpus,
+    predict,
+    report,
+    resources,
+    simulate,
+    timeline,
+    tune,
+    validate,
+)
+from warpwise._kernel import Kernel
+from warpwise._occupancy import OccupancySweep, occupancy
+from warpwise._results import Record, Result
+from warpwise._sweep import JobSweep, Sweep, each, sweep
+
+__version__: str = _native.version
+__all__ = [
+    "kernel_tuner",
+    "plot",
+    "triton",
+    "Gpu",
+    "InputError",
+    "JobSweep",
+    "Kernel",
+    "OccupancySweep",
+    "Record",
+    "Result",
+    "Sweep",
+    "advise",
+    "banks",
+    "calibrate",
+    "check",
+    "coalesce",
+    "each",
+    "gpus",
+    "occupancy",
+    "predict",
+    "report",
+    "resources",
+    "simulate",
+    "sweep",
+    "timeline",
+    "tune",
+    "validate",
+]

@@ -1,0 +1,164 @@
+"""The commands as functions. Each keyword is an option of the command, with _ for -."""
+
+from __future__ import annotations
+
+import json
+import os
+import tempfile
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Executor
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, TypedDict
+
+from warpwise._call import call, run, with_option_help
+from warpwise._errors import InputError
+from warpwise._gpu import GpuLike
+from warpwise._kernel import Source
+from warpwise._progress import Progress, showing
+from warpwise._results import Record, Result
+from warpwise._tasks import map_ranges
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+FilePath = str | os.PathLike[str]
+Shape = int | str | Sequence[int]
+
+
+class Launch(TypedDict, total=False):
+    """The keywords that name a kernel and its launch."""
+
+    kernel: str
+    grid: Shape
+    block: Shape
+    cluster: Shape
+    dyn_smem: int | str
+    args: Sequence[Any] | Mapping[str, Any]
+    regs: int
+    level: Literal["ptx", "sass"] | None
+    cache: Literal["warm", "cold"]
+    carveout: int
+    unknown_trips: int
+    define: Mapping[str, object] | Sequence[str]
+    include: FilePath | Sequence[FilePath]
+    fast_math: bool
+    max_regs: int
+    set: Mapping[str, object] | Sequence[str]
+    progress: Progress
+
+
+@with_option_help
+def predict(source: Source, /, *, gpu: GpuLike, **launch: Unpack[Launch]) -> Result:
+    """A kernel's time, bottleneck and costliest lines.
+
+    `source` is a Kernel, source text, or the path of a kernel, a launch file or a sketch. `args` is a list,
+    or a dictionary by name, of numbers, NumPy arrays, "ptr" for a buffer of unknown contents, and tuples
+    for structs.
+    """
+    return call("predict", [source], {"gpu": gpu, **launch})
+
+
+@with_option_help
+def simulate(source: Source, /, *, gpu: GpuLike, **options: Any) -> Result:
+    """Steps through a launch cycle by cycle, and names every stall. It takes what `predict` takes."""
+    return call("simulate", [source], {"gpu": gpu, **options})
+
+
+def timeline(source: Source, /, *, gpu: GpuLike, **options: Any) -> Record:
+    """What each warp did and when, in Perfetto's format (`traceEvents`). It takes what `simulate` takes."""
+    with tempfile.TemporaryDirectory() as folder:
+        trace = Path(folder, "trace.json")
+        result = simulate(source, gpu=gpu, trace=trace, **options)
+        if not result.ok:
+            raise InputError(f"the kernel cannot launch: {result.get('obstacle', 'see simulate()')}")
+        return Record(json.loads(trace.read_bytes()))
+
+
+@with_option_help
+def advise(
+    source: Source, /, *, gpu: GpuLike, min_speedup: float | None = None, **launch: Unpack[Launch]
+) -> Result:
+    """What to change in a kernel or its launch, ranked by predicted gain."""
+    return call("advise", [source], {"gpu": gpu, "min_speedup": min_speedup, **launch})
+
+
+def _search_range(source: Source, options: dict[str, Any], first: int, last: int) -> list[Any]:
+    outcomes: list[Any] = run("tune", [source], options, lambda _: (first, last))
+    return outcomes
+
+
+@with_option_help
+def tune(
+    source: Source,
+    /,
+    *,
+    gpu: GpuLike,
+    executor: Executor | None = None,
+    progress: Progress = None,
+    **options: Any,
+) -> Result:
+    """Ranks launch shapes, macros and register caps by predicted time.
+
+    `define={"TILE": [8, 16]}` and `blocks=[64, (16, 16)]` give the values to try. The search runs on this
+    machine's cores, or on `executor`, whose workers need the same tools and any file that is named by path.
+    """
+    options["gpu"] = gpu
+    if options.get("csv") == "-":
+        raise InputError("csv: give a file, or use the result's to_frame()")
+    if executor is None:
+        return call("tune", [source], {**options, "progress": progress})
+    for name in ("resume", "jobs"):
+        if options.get(name) is not None:
+            raise InputError(f"{name} does not go with an executor")
+    with showing("tune", progress) as show:
+        task_for = partial(partial, _search_range, source, options)
+        return call("tune", [source], options, lambda count: map_ranges(executor, count, task_for, show))
+
+
+@with_option_help
+def report(*sources: Source, output: FilePath, **options: Any) -> Result:
+    """Writes one self-contained HTML page for a kernel, some launch files, or a whole build."""
+    return call("report", sources, {"output": output, **options})
+
+
+@with_option_help
+def resources(*files: FilePath, **options: Any) -> Result:
+    """Registers, shared memory, spills and occupancy of the kernels in logs, binaries or folders."""
+    return call("resources", files, options)
+
+
+@with_option_help
+def check(*files: FilePath, **options: Any) -> Result:
+    """The gate for CI. The result's `ok` is False if a kernel cannot launch, breaks a rule or regresses."""
+    return call("check", files, options)
+
+
+@with_option_help
+def gpus(gpu: GpuLike | None = None, **options: Any) -> Result:
+    """The known GPUs, or one GPU's values and where they come from."""
+    return call("gpus", [], {"gpu": gpu, **options})
+
+
+@with_option_help
+def banks(*, gpu: GpuLike, bytes: int, **options: Any) -> Result:
+    """Bank conflicts of a shared-memory access, and the padding or swizzle that removes them."""
+    return call("banks", [], {"gpu": gpu, "bytes": bytes, **options})
+
+
+@with_option_help
+def coalesce(*, gpu: GpuLike, bytes: int, **options: Any) -> Result:
+    """The transactions of a global-memory access."""
+    return call("coalesce", [], {"gpu": gpu, "bytes": bytes, **options})
+
+
+@with_option_help
+def calibrate(raw: FilePath, /, **options: Any) -> Result:
+    """Fits a GPU's hardware file to its microbenchmark data."""
+    return call("calibrate", [raw], options)
+
+
+@with_option_help
+def validate(folder: FilePath | None = None, /, **options: Any) -> Result:
+    """Compares predictions with the measured launches in the source tree's validation/."""
+    return call("validate", [folder], options)

@@ -1,0 +1,154 @@
+"""Prunes the configurations of Triton's autotuner by predicted time, so that it measures only a few.
+
+    @warpwise.triton.prune(gpu="h100-sxm", keep=3)
+    @triton.autotune(configs=configs, key=["n"])
+    @triton.jit
+    def kernel(...): ...
+
+Each configuration is compiled for the named GPU, which need not be present.
+"""
+
+from __future__ import annotations
+
+import math
+import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+
+from warpwise import _jobs
+from warpwise._errors import InputError
+from warpwise._gpu import Gpu, GpuLike, as_gpu
+from warpwise._optional import require
+from warpwise._results import Result
+
+__all__ = ["predict", "prune", "pruner"]
+
+Autotuner = TypeVar("Autotuner")
+
+
+class _Tensor:
+    """Shows a NumPy array to Triton as an aligned tensor of its type."""
+
+    def __init__(self, array: np.ndarray[Any, Any]) -> None:
+        self.dtype = array.dtype.name
+
+    def data_ptr(self) -> int:
+        return 0
+
+
+def _compile(function: Any, gpu: Gpu, given: dict[str, Any]) -> tuple[Any, dict[str, Any], list[Any]]:
+    """As a launch would: the compiled kernel, its arguments by name, and how each was specialised."""
+    compiler = require("triton.compiler", "triton")
+    description = gpu.describe()
+    if description.vendor != "nvidia":
+        raise InputError(f"gpu: Triton's kernels are predicted for NVIDIA GPUs only, not {gpu.name}")
+    capability = int(description.compute_capability.replace(".", ""))
+    target = require("triton.backends.compiler", "triton").GPUTarget("cuda", capability, 32)
+    backend = compiler.make_backend(target)
+    jit = require("triton.runtime.jit", "triton")
+    bind = jit.create_function_from_signature(function.signature, function.params, backend)
+    shown = {
+        name: _Tensor(value) if isinstance(value, np.ndarray) else value for name, value in given.items()
+    }
+    bound, kinds, rest = bind(**shown)
+    keywords = {name: value for name, value in shown.items() if name not in bound}
+    options, signature, constants, attributes = function._pack_args(backend, keywords, bound, kinds, rest)
+    source = compiler.ASTSource(function, signature, constants, attributes)
+    compiled = compiler.compile(source, target=target, options=vars(options))
+    return (
+        compiled,
+        {**bound, **{name: given[name] for name in bound if name in given}},
+        [k[0] for k in kinds],
+    )
+
+
+def _launch_arguments(values: Sequence[Any], kinds: Sequence[Any]) -> Iterator[Any]:
+    for value, kind in zip(values, kinds, strict=True):
+        if isinstance(kind, tuple):
+            yield from _launch_arguments(value, kind)
+        elif kind.startswith("*"):
+            yield value if isinstance(value, np.ndarray) else "ptr"
+        elif kind.startswith("tensordesc"):
+            raise InputError("a tensor descriptor that is made on the host needs a launch file")
+        elif kind != "constexpr":
+            yield value
+
+
+def predict(
+    kernel: Any, config: Any, arguments: Mapping[str, Any], *, grid: Any, gpu: GpuLike, **options: Any
+) -> Result:
+    """Compiles one `triton.Config` of a `@triton.jit` kernel for `gpu`, and predicts it.
+
+    `arguments` holds the kernel's own by name. A tensor's contents count as unknown; a NumPy array in its
+    place gives them. `grid` is a tuple or a function of the arguments, as in a launch. `options` go to
+    `warpwise.predict`.
+    """
+    gpu = as_gpu(gpu)
+    given = {**arguments, **config.all_kwargs()}
+    while not hasattr(kernel, "params"):  # under @triton.autotune or @triton.heuristics
+        if not hasattr(kernel, "fn"):
+            raise TypeError(f"kernel must be a @triton.jit function, not {type(kernel).__name__}")
+        for name, heuristic in getattr(kernel, "values", {}).items():
+            given[name] = heuristic(given)
+        kernel = kernel.fn
+    compiled, bound, kinds = _compile(kernel, gpu, given)
+    metadata, ptx = compiled.metadata, compiled.asm["ptx"]
+    args = list(_launch_arguments(list(bound.values()), kinds))
+    declared = ptx[ptx.index(".entry") :].partition(")")[0].count(".param")
+    args += ["ptr"] * (declared - len(args))  # Triton's own scratch buffers
+    programs = list(grid(bound) if callable(grid) else grid)
+    programs[0] *= metadata.num_ctas
+    if metadata.num_ctas > 1:
+        options["cluster"] = metadata.num_ctas
+    if ".reqntid" not in ptx:
+        options["block"] = 32 * metadata.num_warps
+    return _jobs.predict(ptx, gpu=gpu, grid=programs, dyn_smem=metadata.shared, args=args, **options)
+
+
+def pruner(kernel: Any, *, gpu: GpuLike, keep: int = 5, **options: Any) -> Callable[..., list[Any]]:
+    """A function for `prune_configs_by={"early_config_prune": ...}`.
+
+    It returns the `keep` fastest configurations, best first, and drops those that cannot launch. One that
+    cannot be predicted is kept too, with a warning, so that the autotuner still measures it.
+    """
+    if not isinstance(keep, int) or keep < 1:
+        raise InputError(f"keep: {keep!r} is not a whole number from 1")
+    loaded = as_gpu(gpu)
+
+    def prune_configs(configs: Sequence[Any], named_args: Mapping[str, Any], **launch: Any) -> list[Any]:
+        if "grid" not in launch:
+            raise TypeError("grid is missing; Triton passes it when the kernel is launched")
+        grid = launch.pop("grid")
+        launch.pop("warmup", None)
+        timed, unknown = [], []
+        for config in configs:
+            try:
+                result = predict(kernel, config, {**named_args, **launch}, grid=grid, gpu=loaded, **options)
+                timed.append((result.time_us if result.ok else math.inf, config))
+            except (InputError, require("triton.errors", "triton").TritonError) as error:
+                warnings.warn(f"warpwise cannot predict {config}, and keeps it: {error}", stacklevel=2)
+                unknown.append(config)
+        timed.sort(key=lambda pair: pair[0])
+        kept = [config for time_us, config in timed[:keep] if time_us < math.inf] + unknown
+        return kept or list(configs)  # Triton then reports why none launches
+
+    return prune_configs
+
+
+def prune(*, gpu: GpuLike, keep: int = 5, **options: Any) -> Callable[[Autotuner], Autotuner]:
+    """A decorator to put above `@triton.autotune`. The autotuner's own early pruning goes first."""
+
+    def decorate(autotuner: Any) -> Any:
+        if not hasattr(autotuner, "early_config_prune"):
+            raise TypeError("@warpwise.triton.prune goes directly above @triton.autotune")
+        earlier, ours = autotuner.early_config_prune, pruner(autotuner.fn, gpu=gpu, keep=keep, **options)
+
+        def both(configs: Sequence[Any], named_args: Mapping[str, Any], **launch: Any) -> list[Any]:
+            return ours(earlier(configs, named_args, **launch) if earlier else configs, named_args, **launch)
+
+        autotuner.early_config_prune = both
+        return autotuner
+
+    return decorate

@@ -1,0 +1,60 @@
+"""Against the real Triton and Kernel Tuner, compiling for a GPU that is not here."""
+
+import json
+import runpy
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+import triton
+from kernel_tuner.searchspace import Searchspace
+from triton.runtime.jit import MockTensor
+
+import warpwise as ww
+
+
+def test_triton_keeps_the_configuration_that_was_measured_faster():
+    cases = {case["id"]: case for case in json.loads(Path("validation/cases.json").read_text())}
+    slow, fast = cases["matmul-0"], cases["matmul-1"]
+    assert slow["time_us"]["h100-sxm"] > 1.5 * fast["time_us"]["h100-sxm"]
+    configs = [triton.Config(case["defines"], **case["triton"]) for case in (slow, fast)]
+    configs.append(triton.Config({"BM": 100, "BN": 32, "BK": 32}))  # not a power of two
+    matmul = runpy.run_path("validation/kernels/triton_kernels.py")["matmul"]
+    tuner = triton.autotune(configs, key=["n"], do_bench=lambda *_, **__: 0)(matmul)
+    assert ww.triton.prune(gpu="h100-sxm", keep=1)(tuner) is tuner
+
+    tensor = MockTensor(triton.language.float16)
+    tuner.nargs = {"a": tensor, "b": tensor, "c": np.zeros(1, np.float16), "n": 4096}  # as a launch sets it
+    launch = {"grid": lambda meta: (meta["n"] // meta["BM"], meta["n"] // meta["BN"]), "warmup": False}
+    with pytest.warns(UserWarning, match="BM: 100"):
+        assert tuner.prune_configs(launch) == configs[1:]
+    result = ww.triton.predict(tuner, configs[1], tuner.nargs, grid=launch["grid"], gpu="h100-sxm")
+    assert (result.grid, result.block, result.dyn_smem) == (fast["grid"], fast["block"], fast["dyn_smem"])
+
+
+STRIDED = """
+__global__ void copy(float* out, const float* in, int n) {
+  const int i = blockIdx.x * block_size_x + threadIdx.x;
+  if (i < n) out[i] = in[i * stride];
+}
+"""
+
+
+@pytest.mark.skipif(shutil.which("nvcc") is None, reason="compiling CUDA C++ needs nvcc")
+def test_kernel_tuner_ranking_restricts_its_own_search():
+    n = 1 << 22
+    space = {"block_size_x": [32, 256], "stride": [8, 1]}
+    ranking = ww.kernel_tuner.rank(
+        "copy",
+        STRIDED,
+        n,
+        [None, np.zeros(1, np.float32), np.int32(n)],
+        space,
+        gpu="h100-sxm",
+        restrictions=["block_size_x > 32 or stride == 1"],
+        level="ptx",
+    )
+    order = [(row["block_size_x"], row["stride"]) for row in ranking.results]
+    assert order[0] == (256, 1) and sorted(order) == [(32, 1), (256, 1), (256, 8)]
+    assert sorted(Searchspace(space, ranking.best(2), 1024).sorted_list()) == sorted(order[:2])

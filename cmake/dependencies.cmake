@@ -55,7 +55,7 @@ if(missing)
 endif()
 
 # A wheel must need only the C++ runtime, so it takes fmt header-only, which compiles more slowly.
-option(WARPWISE_FMT_HEADER_ONLY "Do not link fmt's library" "${SKBUILD}")
+set(WARPWISE_FMT_HEADER_ONLY "${SKBUILD}" CACHE BOOL "Do not link fmt's library")
 set(fmt_target fmt::fmt)
 if(WARPWISE_FMT_HEADER_ONLY)
   set(fmt_target fmt::fmt-header-only)

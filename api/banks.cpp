@@ -83,6 +83,9 @@ void add_bank_notes(BanksAnalysis& analysis, const BanksQuery& query) {
 }  // namespace
 
 BanksAnalysis analyse_banks(const Gpu& gpu, const BanksQuery& query) {
+  if (gpu.shared.in_cache)
+    throw InputError(gpu.name +
+                     " has no banks: its local memory is ordinary cached memory, so see `warpwise coalesce`");
   BanksAnalysis analysis{gpu, expand_pattern(gpu, query.pattern)};
   BankRules& rules = analysis.gpu.banks;
   if (query.bank_mode_bytes) set_bank_mode(rules, *query.bank_mode_bytes);

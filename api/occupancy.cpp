@@ -57,6 +57,13 @@ void add_launch_notes(OccupancyAnalysis& analysis) {
     notes.emplace_back("This GPU has no partitioned caching, so that is ignored.");
   }
   if (!analysis.obstacle.empty()) return;
+  const Occupancy& occupancy = analysis.occupancy;
+  if (occupancy.waves_per_simd.value_or(0) > ceil_div(occupancy.warps_per_sm, gpu.registers.partitions)) {
+    notes.push_back(
+        fmt::format("Registers allow {} waves a SIMD, as the compiler reports, but whole workgroups reach "
+                    "only {} on {} SIMDs.",
+                    *occupancy.waves_per_simd, occupancy.warps_per_sm, gpu.registers.partitions));
+  }
   if (const std::uint32_t used = block.threads % gpu.limits.warp_size; used != 0) {
     notes.push_back(fmt::format("The last warp uses {} of its {} lanes, and still counts as a whole warp.",
                                 used, gpu.limits.warp_size));
@@ -101,6 +108,8 @@ OccupancyAnalysis analyse_occupancy(const Gpu& gpu, const OccupancyQuery& query)
   if (const int percent = block.carveout_percent.value_or(0); percent < 0 || percent > 100) {
     throw InputError("the carve-out must be a percentage from 0 to 100");
   }
+  if (block.accumulator_registers > 0) gpu.require("waves.accumulators_per_thread");
+  if (block.scalar_registers > 0) gpu.require("waves.scalars_per_wave");
   block.threads = static_cast<std::uint32_t>(query.block.count());
   OccupancyAnalysis analysis{.gpu = gpu,
                              .resources = block,

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "hwdb/waves.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/strings.hpp"
@@ -74,7 +75,8 @@ PredictResult predict(const PreparedLaunch& prepared, const Gpu& gpu, CacheState
 PredictResult predict(const PreparedLaunch& prepared, const Workload& workload, const Gpu& gpu,
                       CacheState cache) {
   if (!prepared.can_launch()) return result_of(prepared, gpu, cache, {});
-  return result_of(prepared, gpu, cache, predict_workload(workload, gpu, prepared.residency, cache));
+  return result_of(prepared, gpu, cache,
+                   predict_workload(workload, in_32_lanes(gpu), prepared.residency, cache));
 }
 
 }  // namespace warpwise

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/simulate.hpp"
+#include "hwdb/waves.hpp"
 
 namespace warpwise {
 
@@ -18,7 +19,7 @@ SimulateResult simulate(std::vector<PreparedLaunch> launches, const Gpu& gpu,
   if (std::ranges::all_of(result.launches, &PreparedLaunch::can_launch)) {
     std::vector<Workload> workloads;
     for (const PreparedLaunch& launch : result.launches) workloads.push_back(make_workload(launch, gpu));
-    result.simulation = simulate(workloads, gpu, options);
+    result.simulation = simulate(workloads, in_32_lanes(gpu), options);
   }
   std::vector<std::string> assumptions;
   const auto add = [&assumptions](const std::vector<std::string>& more) {

@@ -51,6 +51,14 @@ std::vector<Field> described_fields() {
       WARPWISE_FIELD(registers.partitions, "parts", needed, 64),
       WARPWISE_FIELD(registers.launch_partitions, "parts", Field::Any, 64),
       WARPWISE_FIELD(registers.allocated_per_block, ""),
+      WARPWISE_FIELD(registers.rounds_to_power_of_two, ""),
+      WARPWISE_FIELD(waves.accumulators_per_thread, "registers", Field::Any, 4096),
+      WARPWISE_FIELD(waves.accumulator_alignment, "registers", Field::Any, 4096),
+      WARPWISE_FIELD(waves.scalars_per_wave, "registers", Field::Any, 4096),
+      WARPWISE_FIELD(waves.scalar_steps, "registers", Field::Positive, 4096),
+      WARPWISE_FIELD(waves.scalar_step_waves, "waves", Field::Positive, 4096),
+      WARPWISE_FIELD(waves.lone_wave_needs_no_barrier, ""),
+      WARPWISE_FIELD(waves.has_modes, ""),
       WARPWISE_FIELD(shared.per_sm_bytes, "B", needed, largest_store),
       WARPWISE_FIELD(shared.per_block_bytes, "B", needed, largest_store),
       WARPWISE_FIELD(shared.opt_in_bytes, "B", Field::Any, largest_store),
@@ -59,6 +67,7 @@ std::vector<Field> described_fields() {
       WARPWISE_FIELD(shared.carveout_steps_bytes, "B", Field::Any, largest_store),
       WARPWISE_FIELD(shared.carveout_by_percent, ""),
       WARPWISE_FIELD(shared.holds_arguments, ""),
+      WARPWISE_FIELD(shared.in_cache, ""),
       WARPWISE_FIELD(l1.size_bytes, "B", Field::Any, largest_store),
       WARPWISE_FIELD(l1.includes_shared, ""),
       WARPWISE_FIELD(clusters.max_size, "blocks", Field::Any, largest_count),
@@ -230,6 +239,8 @@ void check_gpu(const Gpu& gpu) {
   };
   const auto& steps = gpu.shared.carveout_steps_bytes;
   require(std::is_sorted(steps.begin(), steps.end()), "shared.carveout_steps_bytes must ascend");
+  require(gpu.waves.scalar_steps.size() == gpu.waves.scalar_step_waves.size(),
+          "waves.scalar_steps and waves.scalar_step_waves must be equally long");
   require(gpu.limits.block_dims.size() == 3, "limits.block_dims must have three numbers");
   require(gpu.limits.grid_dims.size() == 3, "limits.grid_dims must have three numbers");
   require(gpu.banks.interleave_bytes <= gpu.banks.width_bytes,

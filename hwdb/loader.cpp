@@ -7,6 +7,7 @@
 #include "hwdb/database.hpp"
 #include "hwdb/fields.hpp"
 #include "hwdb/names.hpp"
+#include "hwdb/waves.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/strings.hpp"
@@ -208,8 +209,11 @@ class GpuLoader {
 }  // namespace
 
 Gpu load_gpu(std::string_view name, const std::vector<std::string>& overrides) {
-  Gpu gpu = names_a_file(name) ? GpuLoader().load(read_toml(std::string(name)))
-                               : GpuLoader().load(resolve_gpu_name(name));
+  const bool is_path = names_a_file(name);
+  const std::vector<std::string_view> parts = is_path ? std::vector{name} : split(name, ':');
+  Gpu gpu = names_a_file(parts[0]) ? GpuLoader().load(read_toml(std::string(parts[0])))
+                                   : GpuLoader().load(resolve_gpu_name(parts[0]));
+  for (std::size_t at = 1; at < parts.size(); ++at) apply_mode(gpu, parts[at]);
   for (const std::string& assignment : overrides) apply_override(gpu, assignment);
   return gpu;
 }

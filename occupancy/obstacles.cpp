@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "occupancy/occupancy.hpp"
+#include "occupancy/waves.hpp"
 #include "support/arithmetic.hpp"
 #include "support/limits.hpp"
 
@@ -13,6 +14,14 @@ std::string register_obstacle(const Gpu& gpu, const BlockResources& block, const
   if (block.registers_per_thread > file.per_thread) {
     return fmt::format("{} registers a thread are over the limit of {}", block.registers_per_thread,
                        file.per_thread);
+  }
+  if (gpu.vendor != Vendor::Nvidia && vector_registers_taken(gpu, block) > file.per_thread) {
+    return fmt::format("{} VGPRs and {} AGPRs are more than a thread can have", block.registers_per_thread,
+                       block.accumulator_registers);
+  }
+  if (waves_by_scalars(gpu.waves, block.scalar_registers) == 0) {
+    return fmt::format("{} SGPRs are over the limit of {}", block.scalar_registers,
+                       gpu.waves.scalars_per_wave);
   }
   const std::uint32_t most = std::min(file.per_block, file.per_sm);
   if (occupancy.registers_per_block > most) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "occupancy/waves.hpp"
 #include "support/arithmetic.hpp"
 
 namespace warpwise {
@@ -31,9 +32,11 @@ std::uint32_t warps_in_file(const RegisterFile& file, std::uint32_t partitions, 
 std::uint32_t register_limit(const Gpu& gpu, const BlockResources& block, bool& split, Occupancy& result) {
   const RegisterFile& file = gpu.registers;
   const std::uint32_t warps = result.warps_per_block;
-  if (block.registers_per_thread == 0) return unlimited_blocks;
-  if (block.registers_per_thread > file.per_thread) return 0;
-  const std::uint32_t wanted = block.registers_per_thread * gpu.limits.warp_size;
+  const std::uint32_t per_thread =
+      gpu.vendor == Vendor::Nvidia ? block.registers_per_thread : vector_registers_taken(gpu, block);
+  if (per_thread == 0) return unlimited_blocks;
+  if (per_thread > file.per_thread) return 0;
+  const std::uint32_t wanted = per_thread * gpu.limits.warp_size;
   if (file.allocated_per_block) {
     const std::uint64_t taken =
         round_up(std::uint64_t{wanted} * round_up(warps, file.partitions), file.allocation_unit);
@@ -88,13 +91,27 @@ std::uint32_t shared_limit(const SharedMemory& shared, const BlockResources& blo
   result.shared_bytes_per_block = taken;
   result.shared_capacity_bytes = shared_capacity(shared, block, taken);
   if (taken > shared_bytes_allowed(shared, block) + shared.reserved_bytes) return 0;
-  return taken == 0 ? unlimited_blocks : result.shared_capacity_bytes / static_cast<std::uint32_t>(taken);
+  return taken == 0 || shared.in_cache ? unlimited_blocks
+                                       : result.shared_capacity_bytes / static_cast<std::uint32_t>(taken);
 }
 
 std::uint32_t block_slot_limit(const Gpu& gpu, const BlockResources& block) {
   if (block.cluster_size == 0) return gpu.limits.blocks_per_sm;
   if (block.cluster_size > gpu.clusters.max_size) return 0;
   return std::min(gpu.limits.blocks_per_sm, gpu.clusters.blocks_per_sm);
+}
+
+void apply_wave_rules(const Gpu& gpu, const BlockResources& block, Occupancy& result) {
+  const std::uint32_t waves = waves_by_scalars(gpu.waves, block.scalar_registers);
+  if (waves != unlimited_blocks) {
+    set_limit(result, Limiter::Registers,
+              std::min(result.limit(Limiter::Registers),
+                       waves * gpu.registers.partitions / result.warps_per_block));
+  }
+  if (result.limit(Limiter::Barriers) == 0) return;
+  // A larger workgroup holds a barrier whether or not it uses one.
+  const bool exempt = gpu.waves.lone_wave_needs_no_barrier && result.warps_per_block == 1;
+  set_limit(result, Limiter::Barriers, blocks_in_pool(gpu.limits.barriers_per_sm, exempt ? 0 : 1));
 }
 
 }  // namespace
@@ -119,10 +136,12 @@ Occupancy compute_occupancy(const Gpu& gpu, const BlockResources& block) {
             barriers_fit ? blocks_in_pool(limits.barriers_per_sm, block.barriers) : 0);
   set_limit(result, Limiter::VirtualResources,
             blocks_in_pool(limits.virtual_resources_per_sm, block.virtual_resources));
+  if (gpu.vendor == Vendor::Amd) apply_wave_rules(gpu, block, result);
 
   result.blocks_per_sm = *std::min_element(result.block_limits.begin(), result.block_limits.end());
   result.warps_per_sm = result.blocks_per_sm * result.warps_per_block;
   result.occupancy = static_cast<double>(result.warps_per_sm) / limits.warps_per_sm;
+  if (gpu.vendor == Vendor::Amd) result.waves_per_simd = compiler_waves_per_simd(gpu, block, result);
   const bool driver_chooses = gpu.shared.carveout_by_percent && !has_preference(block);
   result.carveout_bytes = driver_chooses
                               ? step_holding(gpu.shared, result.blocks_per_sm * result.shared_bytes_per_block)

@@ -49,6 +49,7 @@ void to_json(Json& json, const Occupancy& occupancy) {
   json["blocks_per_sm"] = occupancy.blocks_per_sm;
   json["warps_per_sm"] = occupancy.warps_per_sm;
   json["occupancy"] = occupancy.occupancy;
+  if (occupancy.waves_per_simd) json["waves_per_simd"] = *occupancy.waves_per_simd;
   json["limiters"] = Json::array();
   for (const Limiter limiter : limiters(occupancy)) json["limiters"].push_back(to_string(limiter));
   for (std::size_t i = 0; i < limiter_count; ++i) {

@@ -162,15 +162,19 @@ std::string sweep_charts(const OccupancyAnalysis& analysis) {
 }  // namespace
 
 std::string launch_bounds_text(const BlockResources& block, const BlockGain& gain) {
-  return fmt::format("__launch_bounds__({}, {})", block.threads, gain.occupancy.blocks_per_sm);
+  // HIP takes waves a SIMD where CUDA takes blocks.
+  return fmt::format("__launch_bounds__({}, {})", block.threads,
+                     gain.occupancy.waves_per_simd.value_or(gain.occupancy.blocks_per_sm));
 }
 
 std::string occupancy_summary(const Occupancy& occupancy) {
   std::vector<std::string> words;
   for (const Limiter limiter : limiters(occupancy)) words.push_back(limiter_words(limiter));
-  return fmt::format("{} ({}, {} an SM){}", percent(occupancy.occupancy),
-                     plural(occupancy.blocks_per_sm, "block"), plural(occupancy.warps_per_sm, "warp"),
-                     occupancy.occupancy >= 1 || words.empty() ? "" : ", limited by " + and_list(words));
+  return fmt::format(
+      "{} ({}, {} an SM{}){}", percent(occupancy.occupancy), plural(occupancy.blocks_per_sm, "block"),
+      plural(occupancy.warps_per_sm, "warp"),
+      occupancy.waves_per_simd ? ", " + plural(*occupancy.waves_per_simd, "wave") + " a SIMD" : "",
+      occupancy.occupancy >= 1 || words.empty() ? "" : ", limited by " + and_list(words));
 }
 
 std::string to_text(const OccupancyAnalysis& analysis) {

@@ -86,6 +86,7 @@ BlockResources block_of(const KernelResources& kernel, std::uint32_t threads) {
   block.static_shared_bytes = kernel.static_smem.value_or(0);
   block.dynamic_shared_bytes = kernel.dynamic_smem.value_or(0);
   block.barriers = kernel.barriers.value_or(1);
+  if (kernel.amd) block.scalar_registers = kernel.amd->sgprs.value_or(0);
   return block;
 }
 

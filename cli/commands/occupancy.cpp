@@ -27,8 +27,9 @@ int run_occupancy(const Arguments& arguments) {
       .opt_in = !arguments.has("no-opt-in"),
       .carveout_percent = carveout_option(arguments),
       .cache_preference = parse_cache_preference(arguments.text("prefer").value_or("none")),
-      .partitioned_caching =
-          parse_partitioned_caching(arguments.text("partitioned-caching").value_or("off"))};
+      .partitioned_caching = parse_partitioned_caching(arguments.text("partitioned-caching").value_or("off")),
+      .accumulator_registers = arguments.count("agprs").value_or(0),
+      .scalar_registers = arguments.count("sgprs").value_or(0)};
   const OccupancyQuery query{resources, arguments.dim3("block").value(), arguments.dim3("grid")};
   const OccupancyAnalysis analysis = analyse_occupancy(gpu_from(arguments), query);
   return print_result(arguments, analysis, analysis.obstacle.empty() ? exit_answered : exit_failed);
@@ -55,6 +56,8 @@ Command occupancy_command() {
           {"grid", "N", "blocks in the grid, to count waves and the tail"},
           {"partitioned-caching", "M", "off, on or strict (5.2 to 6.2)"},
           {"virtual-resources", "N", "virtual resources a block (from 10.0)"},
+          {"agprs", "N", "accumulator registers a thread (AMD; --regs are the VGPRs)"},
+          {"sgprs", "N", "scalar registers a wave, with the implicit ones (AMD)"},
       }),
       .run = run_occupancy};
 }

@@ -4,6 +4,9 @@
 
 #include <algorithm>
 
+#include "api/sketch.hpp"
+#include "formats/sketch/sketch.hpp"
+#include "hwdb/waves.hpp"
 #include "support/error.hpp"
 #include "support/strings.hpp"
 
@@ -45,6 +48,10 @@ BlockResources resources_of(const Program& program, const Launch& launch) {
   block.barriers = program.barriers;
   block.cluster_size = launch.cluster.count() > 1 ? clamped_count(launch.cluster.count()) : 0;
   block.carveout_percent = launch.carveout_percent;
+  // Before 7.0 the split is chosen by a preference, which the nearest of 0, 50 and 100% stands for.
+  constexpr std::array preferences{CachePreference::L1, CachePreference::Equal, CachePreference::Shared};
+  if (launch.carveout_percent)
+    block.cache_preference = preferences.at((std::clamp(*launch.carveout_percent, 0, 100) + 25) / 50);
   return block;
 }
 
@@ -54,12 +61,18 @@ Job read_job(const std::string& path) {
   Job job;
   job.source.path = path;
   if (!to_lower(path).ends_with(".toml")) return job;
-  LaunchFile file = read_launch_file(read_toml(path), {"tune"});
+  Toml root = read_toml(path);
+  if (is_sketch(root)) {
+    job.sketch = std::make_shared<const Toml>(std::move(root));
+    return job;
+  }
+  LaunchFile file = read_launch_file(root, {"tune"});
   return {std::move(file.source), std::nullopt, std::move(file.launch), file.cache};
 }
 
 Kernel load_kernel(const Job& job, const Gpu& gpu) {
-  return job.kernel ? *job.kernel : load_kernel(job.source, gpu);
+  if (job.kernel) return *job.kernel;
+  return job.sketch ? load_sketch(job, gpu) : load_kernel(job.source, gpu);
 }
 
 PreparedLaunch prepare_launch(const Job& job, const Gpu& gpu) {
@@ -71,7 +84,9 @@ PreparedLaunch prepare_launch(const Kernel& kernel, const LaunchSpec& spec, cons
   PreparedLaunch prepared;
   prepared.kernel = kernel;
   prepared.assumptions = kernel.program->assumptions;
-  prepared.launch = bind_launch(*kernel.program, spec, prepared.assumptions);
+  prepared.launch = kernel.sketched_launch ? bind_sketch(kernel, spec)
+                                           : bind_launch(*kernel.program, spec, prepared.assumptions);
+  if (const auto lanes = lane_assumption(gpu)) prepared.assumptions.push_back(*lanes);
   if (gpu.shared.opt_in_bytes > 0 &&
       kernel.program->static_shared_bytes + spec.dynamic_shared_bytes > gpu.shared.per_block_bytes) {
     prepared.assumptions.push_back(

@@ -14,13 +14,14 @@ namespace warpwise {
 
 struct Job {
   KernelSource source;
-  std::optional<Kernel>
-      kernel;  // if it is loaded already, or was built from a sketch; `source` is then unused
+  std::optional<Kernel> kernel;  // if it is loaded already; `source` is then unused
   LaunchSpec launch;
   CacheState cache = CacheState::Warm;
+  std::shared_ptr<const Toml> sketch;  // set if the kernel is one; it is built anew for each GPU
 };
 
-// A .toml file describes the whole job. Any other file is the kernel's source, with the launch left to fill.
+// A launch file or a sketch (.toml) is a whole job. Any other file is the kernel's source, with the launch
+// left to fill.
 Job read_job(const std::string& path);
 
 Kernel load_kernel(const Job& job, const Gpu& gpu);

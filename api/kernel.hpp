@@ -18,6 +18,7 @@ struct Kernel {
   std::string name;  // demangled, without its parameters
   // The text of a file that the program's lines refer to and that is not on disk, such as nvcc's PTX.
   std::map<std::string, std::shared_ptr<const std::string>> texts;
+  std::shared_ptr<const Launch> sketched_launch;  // a sketch brings its own
 };
 
 // Of the GPU only the architecture matters. Throws InputError.

@@ -1,0 +1,16 @@
+// The part that every study's report ends with: formulas, constants and assumptions.
+#pragma once
+
+#include <string>
+
+#include "hwdb/working.hpp"
+#include "report/json.hpp"
+
+namespace warpwise {
+
+// Starts with an empty line.
+std::string working_text(const Working& working);
+// Sets `formulas`, `constants` and `assumptions`.
+void add_working(Json& json, const Working& working);
+
+}  // namespace warpwise

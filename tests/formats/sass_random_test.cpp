@@ -30,7 +30,7 @@ constexpr std::string_view random_recipes[] = {
     "mul.hi.s32 R, r, r",
     "mad.hi.u32 R, r, r, r",
     "mul24.lo.s32 R, r, r",
-    "neg.s32 R, r",
+    "neg.s32 %t, r; xor.b32 R, %t, n",  // ptxas 13.0 loses a bare negation that feeds two minima
     "abs.s32 R, r",
     "or.b32 %t, r, 1; div.u32 R, r, %t",
     "or.b32 %t, r, 2; rem.s32 R, r, %t",

@@ -103,4 +103,5 @@ def test_a_kernel_that_cannot_launch_still_gets_its_page(warpwise, tmp_path):
 def test_bad_input_writes_nothing(warpwise, tmp_path):
     assert "must end in .html" in warpwise.error("report", LOG, "-o", tmp_path / "kernel.cu")
     assert "--gpu is missing" in warpwise.error("report", "examples/saxpy.toml", "-o", tmp_path / "a.html")
+    assert "--regs" in warpwise.error("report", LOG, "--regs=3", "-o", tmp_path / "a.html")
     assert list(tmp_path.iterdir()) == []

@@ -1,10 +1,11 @@
+#include <algorithm>
+
 #include "cli/inputs.hpp"
 #include "cli/launch_options.hpp"
+#include "cli/study_options.hpp"
 #include "report/page.hpp"
 #include "support/files.hpp"
 #include "support/strings.hpp"
-
-#include <algorithm>
 
 namespace warpwise {
 namespace {
@@ -39,6 +40,7 @@ int run_report(const Arguments& arguments) {
     else
       build_files.push_back(arguments.operands[at]);
   }
+  if (page.launches.empty()) refuse_launch_options(arguments, {"block", "dyn-smem", "kernel"});
   if (!build_files.empty()) page.build = build_of_page(arguments, std::move(build_files));
   write_file(page.output, to_html(page));
   return print_result(arguments, page, page.all_can_launch() ? exit_answered : exit_failed);

@@ -13,6 +13,8 @@ H100 = {"gpu": "h100-sxm"}
 SAXPY = "examples/saxpy.toml"
 RESULTS = {
     "occupancy": lambda: ww.occupancy(**H100, block=256, regs=72, smem="12K"),
+    "roofline": lambda: ww.roofline(SAXPY, **H100),
+    "ilp": lambda: ww.ilp(**H100, ops_per_access=8),
     "banks": lambda: ww.banks(**H100, bytes=4, index="lane < 8 ? lane * 32 : lane"),
     "sectors": lambda: ww.coalesce(**H100, bytes=4, index="lane * 3"),
     "bounds": lambda: ww.predict(SAXPY, **H100),

@@ -11,6 +11,7 @@ import warpwise as ww
 H100 = {"gpu": "h100-sxm"}
 LOG = "tests/data/resources/ptxas/13.0_sm90.txt"
 SAXPY = "examples/saxpy.toml"
+ADD, ORBIT = "examples/sketches/vector_add.toml", "examples/sketches/orbit.toml"
 
 # A command line, and the operands and keywords that say the same.
 CASES = [
@@ -62,6 +63,26 @@ CASES = [
         [LOG],
         {"gpu": ["h100-sxm", ww.Gpu("h200")], "block": 128},
     ),
+    (
+        "latency --gpu sm_13 --cycles 400 --ops-per-access 4",
+        [],
+        {"gpu": "sm_13", "cycles": 400, "ops_per_access": 4},
+    ),
+    ("roofline --gpu h100-sxm --flops 1e9 --bytes 12e9", [], {**H100, "flops": 1e9, "bytes": 12e9}),
+    ("ilp --gpu h100-sxm --values 1,2,4", [], {**H100, "values": [1, 2, 4]}),
+    (f"fuse {ADD} {ORBIT} --gpu h100-sxm", [ADD, ORBIT], H100),
+    (
+        "transfer --gpu h100-sxm --to-device 64M --kernel-us 1250",
+        [],
+        {**H100, "to_device": 64 << 20, "kernel_us": 1250},
+    ),
+    (
+        f"compare {ADD} --gpu t4,h200 --what-if sm_count=20",
+        [ADD],
+        {"gpu": ["t4", "h200"], "what_if": [{"sm_count": 20}]},
+    ),
+    ("branches --share 0.25 --else 4", [], {"share": 0.25, "else_": 4}),
+    ("vector examples/vector/daxpy.txt --set lanes=2", ["examples/vector/daxpy.txt"], {"set": {"lanes": 2}}),
     ("calibrate microbench/data/h200.json", ["microbench/data/h200.json"], {}),
     ("validate --gpu h100-sxm --only saxpy-1 --level ptx", [], {**H100, "only": "saxpy-1", "level": "ptx"}),
     (

@@ -153,6 +153,54 @@ def coalesce(*, gpu: GpuLike, bytes: int, **options: Any) -> Result:
 
 
 @with_option_help
+def latency(*, gpu: GpuLike, **options: Any) -> Result:
+    """The warps that hide a latency, and the bytes in flight that fill DRAM."""
+    return call("latency", [], {"gpu": gpu, **options})
+
+
+@with_option_help
+def roofline(source: Source | None = None, /, *, gpu: GpuLike, **options: Any) -> Result:
+    """A GPU's ceilings, with a kernel or plain numbers placed under them."""
+    return call("roofline", [source], {"gpu": gpu, **options})
+
+
+@with_option_help
+def ilp(*sources: Source, gpu: GpuLike, **options: Any) -> Result:
+    """Trades independent work in a thread against resident warps."""
+    return call("ilp", sources, {"gpu": gpu, **options})
+
+
+@with_option_help
+def fuse(first: FilePath, second: FilePath, /, *, gpu: GpuLike, **options: Any) -> Result:
+    """Two launch files or sketches in turn, in two streams, and fused into one block."""
+    return call("fuse", [first, second], {"gpu": gpu, **options})
+
+
+@with_option_help
+def transfer(source: Source | None = None, /, *, gpu: GpuLike, **options: Any) -> Result:
+    """An offload from end to end, by each way of moving its data."""
+    return call("transfer", [source], {"gpu": gpu, **options})
+
+
+@with_option_help
+def compare(source: Source, /, *, gpu: GpuLike | Sequence[GpuLike], **options: Any) -> Result:
+    """One launch on several GPUs. `what_if=[{"bandwidth_gbs": "*=2"}]` adds changed ones."""
+    return call("compare", [source], {"gpu": gpu, **options})
+
+
+@with_option_help
+def branches(**options: Any) -> Result:
+    """What one branch pattern costs at each width of warp."""
+    return call("branches", [], options)
+
+
+@with_option_help
+def vector(file: FilePath, /, **options: Any) -> Result:
+    """A loop on a classic vector processor: convoys, chimes and cycles."""
+    return call("vector", [file], options)
+
+
+@with_option_help
 def calibrate(raw: FilePath, /, **options: Any) -> Result:
     """Fits a GPU's hardware file to its microbenchmark data."""
     return call("calibrate", [raw], options)

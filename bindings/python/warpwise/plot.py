@@ -11,6 +11,8 @@ import numpy as np
 from warpwise._axes import (
     BLUE,
     COLOURS,
+    GREY,
+    MARKERS,
     RED,
     finish,
     labelled_bars,
@@ -27,7 +29,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-__all__ = ["accuracy", "banks", "bounds", "occupancy", "sectors", "stalls", "timeline"]
+__all__ = ["accuracy", "banks", "bounds", "ilp", "occupancy", "roofline", "sectors", "stalls", "timeline"]
 
 
 def occupancy(result: Record, axes: Sequence[Axes] | None = None) -> Figure:
@@ -53,6 +55,68 @@ def occupancy(result: Record, axes: Sequence[Axes] | None = None) -> Figure:
     limit = " and ".join(result.limiters).replace("_", " ")
     figure.suptitle(f"{plain(result.gpu)}: {100 * result.occupancy:.3g}% occupancy, limited by {limit}")
     return figure
+
+
+def roofline(*results: Record, labels: Sequence[str] | None = None, ax: Axes | None = None) -> Figure:
+    """The ceilings of the first `warpwise.roofline` result, and the work that each one places under them."""
+    for result in results or [None]:
+        need(result, "ridge_flops_per_byte", "roofline")
+    if labels is not None and len(labels) != len(results):
+        raise InputError(f"labels: there are {len(labels)} for {len(results)} results")
+    ax, roof = ax or new_axes(size=(8.5, 4.2)), results[0]
+    intensities = [roof.ridge_flops_per_byte]
+    for at, placed in enumerate(result.placement for result in results):
+        if placed and placed.flops_per_byte:
+            intensities.append(placed.flops_per_byte)
+            name = labels[at] if labels else placed.kernel or "the work"
+            rate = placed.achieved_gflops or placed.attainable_gflops
+            ax.plot(
+                placed.flops_per_byte,
+                rate,
+                MARKERS[at % 8],
+                color=COLOURS[(at + 1) % 8],
+                label=plain(name),
+                zorder=3,
+            )
+    x = np.geomspace(min(*intensities, 0.25) / 2, max(intensities) * 8, 400)
+    ceilings = [("datasheet", roof.peak_gflops, roof.bandwidth_gbs, "-", BLUE)]
+    if roof.measured_peak_gflops and roof.measured_bandwidth_gbs:
+        ceilings.append(("measured", roof.measured_peak_gflops, roof.measured_bandwidth_gbs, "--", GREY))
+    lower = roof.lower_ceiling
+    if lower and min(lower.peak_gflops / roof.peak_gflops, lower.bandwidth_gbs / roof.bandwidth_gbs) < 0.9:
+        ceilings.append(
+            (f"{lower.warps_per_sm:g} warps", lower.peak_gflops, lower.bandwidth_gbs, ":", "black")
+        )
+    for name, peak, bandwidth, style, colour in ceilings:
+        label = f"{name}: {peak:,.0f} GFLOP/s,\n{bandwidth:,.0f} GB/s"
+        ax.loglog(x, np.minimum(peak, bandwidth * x), style, color=colour, label=label)
+    legend_beside(ax)
+    title = f"{plain(roof.gpu)}, {roof.type}: ridge at {roof.ridge_flops_per_byte:.3g} FLOP/byte"
+    return finish(ax, title, "arithmetic intensity (FLOP per byte of DRAM)", "throughput (GFLOP/s)")
+
+
+def ilp(result: Record, ax: Axes | None = None) -> Figure:
+    """Throughput against resident warps, with a curve for each ILP of `warpwise.ilp`."""
+    need(result, "variants", "ilp")
+    ax = ax or new_axes()
+    for at, variant in enumerate(variant for variant in result.variants if variant.points):
+        warps, shares = [p.warps_per_sm for p in variant.points], [100 * p.throughput for p in variant.points]
+        label = f"ILP {variant.ilp}, {variant.regs} registers"
+        ax.plot(
+            warps,
+            shares,
+            "-" if at < 8 else "--",
+            marker=MARKERS[at % 8],
+            markersize=4,
+            color=COLOURS[at % 8],
+            label=label,
+        )
+    ax.set(xlim=(0, None), ylim=(0, None))
+    legend_beside(ax)
+    title = plain(f"{result.kernel} on {result.gpu}" if result.kernel else result.gpu)
+    return finish(
+        ax, title, "resident warps an SM", f"throughput (% of {'the best' if result.kernel else 'peak'})"
+    )
 
 
 def banks(result: Record, ax: Axes | None = None) -> Figure:

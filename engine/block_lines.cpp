@@ -58,7 +58,7 @@ L2Tags::Access l2_access(const Instruction& instruction, std::uint32_t owner, co
 BlockLines block_lines(const Program& program, const BlockTrace& trace, std::size_t merge_distance,
                        std::size_t most_lines) {
   BlockLines result;
-  result.requested_lines.resize(program.instructions.size());
+  result.requested_sectors.resize(program.instructions.size());
   LineMerger merger(result.accesses, merge_distance);
   std::vector<TraceCursor> cursors;
   cursors.reserve(trace.warps.size());
@@ -75,7 +75,7 @@ BlockLines block_lines(const Program& program, const BlockTrace& trace, std::siz
       if (!reaches_global_memory(event) && !(is_bulk_copy(instruction.action) && event.lanes != 0)) continue;
       found = true;
       for_each_line(trace, instruction.action, event, [&](const LineRequest& request) {
-        ++result.requested_lines[index];
+        result.requested_sectors[index] += sector_count(request.sectors);
         merger.add(l2_access(instruction, index, request));
       });
     }

@@ -10,8 +10,8 @@
 namespace warpwise {
 
 struct BlockLines {
-  std::vector<L2Tags::Access> accesses;  // the owner is the instruction that asked first
-  std::vector<double> requested_lines;   // by instruction, before any were merged
+  std::vector<L2Tags::Access> accesses;   // the owner is the instruction that asked first
+  std::vector<double> requested_sectors;  // by instruction, before any were merged
 };
 
 // The access that one line of an instruction's request makes.

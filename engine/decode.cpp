@@ -57,13 +57,18 @@ void count_bank_cycles(DecodedInstruction& decoded, bool scheduled, const Machin
     std::uint8_t& busier = *std::ranges::max_element(decoded.bank_cycles);
     busier = std::max(busier, control.read_cycles);
   }
+  if (machine.gpu->issue.width > 1) return;
   // A wide load's result comes back a register a cycle, and takes the file from other instructions meanwhile.
   const bool loads = instruction.action == Action::Load || instruction.action == Action::LoadMatrix;
-  if (loads && machine.gpu->issue.width == 1 && instruction.space != Space::Constant &&
-      instruction.space != Space::Parameter) {
+  if (loads && instruction.space != Space::Constant && instruction.space != Space::Parameter) {
     const unsigned registers =
         instruction.action == Action::Load ? instruction.bytes / register_bytes : instruction.count;
-    decoded.result_cycles = static_cast<std::uint8_t>(std::min(registers, most_registers));
+    decoded.result_cycles = static_cast<std::uint8_t>(std::clamp(registers, 1U, most_registers));
+  } else {
+    decoded.result_cycles = instruction.pipe != Pipe::None && instruction.pipe != Pipe::Branch &&
+                                    instruction.pipe != Pipe::Uniform && instruction.action != Action::Store
+                                ? 1
+                                : 0;
   }
 }
 

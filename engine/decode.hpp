@@ -27,7 +27,7 @@ struct DecodedInstruction {
   Control control;  // without control bits: no stall
   // Cycles of each register bank, straight after the warp's previous instruction and after another warp's.
   std::array<std::uint8_t, 2> bank_cycles_reused{}, bank_cycles{};
-  std::uint8_t result_cycles = 0;  // that a load's result takes the register file for
+  std::uint8_t result_cycles = 0;  // that writing its result takes
   Action action = Action::None;
   Gate gate = 0;
   Stall result_wait = Stall::Wait;  // the state of a warp that needs its result

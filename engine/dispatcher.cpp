@@ -48,9 +48,7 @@ Cycle Dispatcher::start_cluster(std::size_t kernel_index, const std::vector<Sm*>
         trace_block(*kernel.workload, block_of_cluster(kernel.workload->launch, planned.cluster, rank));
     progress.whole_length += trace_length(block->trace);
     if (plan_.loop_share < 1) shorten_loops(block->trace, plan_.loop_share);
-    const double length = trace_length(block->trace);
-    progress.length += length;
-    progress.weighted_length += length * planned.weight;
+    progress.length += trace_length(block->trace);
     ++progress.running;
     sms[rank]->start(std::move(block), start);
   }

@@ -16,8 +16,8 @@ class Dispatcher {
     std::uint64_t started = 0;  // clusters
     std::uint64_t running = 0;  // blocks
     Cycle ended_at = 0;
-    // Of the started blocks: as they run, before their loops were cut, and that times their weights.
-    double length = 0, whole_length = 0, weighted_length = 0;
+    // Of the started blocks: as they run, and before their loops were cut.
+    double length = 0, whole_length = 0;
   };
 
   Dispatcher(const MachineModel& machine, std::span<const KernelModel> kernels, const RunPlan& plan,

@@ -34,16 +34,12 @@ Cycle Dram::transfer(Cycle now, std::uint64_t line, DramTraffic traffic, bool sc
 Cycle Dram::read_latency(std::uint64_t line, Cycle queued) const {
   const DramTiming& timing = machine_.timing.dram;
   const std::uint64_t bits = scramble(line / dram_page_lines);
-  const auto uniform = [bits](unsigned part) {
-    return (static_cast<double>(bits >> (16 * part) & 0xffff) + 0.5) / 0x10000;
-  };
-  const double bell = (uniform(3) + uniform(2) - 1) * std::sqrt(6.0);  // with a deviation of 1
-  const Cycle unloaded =
-      std::max(timing.latency_cycles / 2, timing.latency_cycles + bell * timing.latency_spread_cycles);
-  const Cycle queue_cycles =
-      std::lerp(timing.queue_cycles, std::max(timing.queue_cycles, timing.copy_queue_cycles),
-                std::min(mixed_share_, 1.0));
-  return unloaded + std::max(0.0, 2 * uniform(1) * channels_.conflict_delay(queue_cycles) - queued);
+  const Cycle unloaded = std::max(timing.latency_cycles / 2,
+                                  timing.latency_cycles + bell_deviate(bits) * timing.latency_spread_cycles);
+  // Writes go out in batches, and a read that meets one waits for its end.
+  const double writing = channels_.load() * std::min(mixed_share_, 1.0) / 2;
+  const Cycle mean_wait = channels_.conflict_delay(timing.queue_cycles) + timing.write_wait_cycles * writing;
+  return unloaded + std::max(0.0, 2 * uniform_deviate(bits, 1) * mean_wait - queued);
 }
 
 }  // namespace warpwise

@@ -20,6 +20,10 @@ Outcome access_memory(Warp& warp, Sm& sm, Cycle now) {
   LoadStoreUnit& unit = sm.load_store();
   const Action action = warp.next->action;
   const Space space = warp.event.space;
+  if (space == Space::Constant && warp.gate == gate_of(Pipe::Uniform)) {
+    warp.held.extend(warp.partition->uniform_cache().read(now, warp.event.address), Stall::ShortScoreboard);
+    return pipe_outcome(warp, now);
+  }
   if (space == Space::Constant || space == Space::Parameter) {
     return queued_outcome(warp, unit.constant(now, warp), Stall::ShortScoreboard);
   }
@@ -44,7 +48,7 @@ void start_bulk_copy(Warp& warp, Sm& sm, Cycle now) {
 // Shared memory feeds the tensor core while it works, so the slower of the two sets the pace.
 void start_wgmma(Warp& warp, Sm& sm, Cycle now) {
   const Cycle cycles = warp.next->interval_cycles;
-  const Cycle fed_at = sm.load_store().stream_shared(now, warp.next->source->bytes);
+  const Cycle fed_at = sm.load_store().feed_tensor_cores(now, warp.next->source->bytes);
   const Cycle start = warp.partition->queue_matrix(std::max(now, fed_at - cycles), cycles);
   warp.matrix_groups.add(start + cycles + sm.timing().tensor.wgmma_latency_cycles);
 }

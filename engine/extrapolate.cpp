@@ -76,4 +76,22 @@ LaunchTotals add_skipped_passes(const RunRecord& shorter, const RunRecord& longe
   return totals;
 }
 
+LaunchTotals correct_for_uneven_blocks(LaunchTotals totals, const RunRecord& record, const RunPlan& plan) {
+  const KernelPlan& kernel = plan.kernels[0];
+  // In a single wave the longest blocks decide, not the mean.
+  if (kernel.uneven_mean_length == 0 || kernel.complete() || kernel.rounds <= kernel.wave_rounds)
+    return totals;
+  const double factor =
+      kernel.uneven_mean_length * static_cast<double>(kernel.size()) / std::max(1.0, whole_length(record));
+  // Idle issue slots can take more instructions at no cost, so only busy units count.
+  constexpr double limiting_load = 0.5;
+  const auto busiest_pipe =
+      std::max(std::ranges::max(record.pipe_busy_cycles), record.stalls.scheduler_cycles[Stall::Selected]);
+  const double load = std::min(1.0, busiest_pipe / record.scheduler_cycles / limiting_load);
+  const double scale = 1 + (factor - 1) * load;
+  totals.cycles *= scale;
+  totals.kernel_ends[0] *= scale;
+  return totals;
+}
+
 }  // namespace warpwise

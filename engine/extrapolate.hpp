@@ -21,6 +21,9 @@ LaunchTotals add_skipped_waves(const RunRecord& record, const RunPlan& plan);
 // Two runs with loops cut to different lengths give a line, which is followed to the loops' true length.
 LaunchTotals add_skipped_passes(const RunRecord& shorter, const RunRecord& longer, const RunPlan& plan);
 
+// A few uneven blocks can be far from the grid's mean, which the Workload knows from many more.
+LaunchTotals correct_for_uneven_blocks(LaunchTotals totals, const RunRecord& record, const RunPlan& plan);
+
 // Instructions of the sampled blocks, as they ran and as they are.
 double run_length(const RunRecord& record);
 double whole_length(const RunRecord& record);

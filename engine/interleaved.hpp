@@ -40,9 +40,11 @@ class Interleaved {
   // their measured effect is a wait of queue_cycles * u / (1 - u) at load u, until the part's own queue takes
   // over.
   [[nodiscard]] Cycle conflict_delay(Cycle queue_cycles) const {
+    return queue_cycles * load() / (1 - load());
+  }
+  [[nodiscard]] double load() const {
     constexpr double most_load = 0.95;
-    const double load = std::min(recent_busy_cycles_ / window_cycles_, most_load);
-    return queue_cycles * load / (1 - load);
+    return std::min(recent_busy_cycles_ / window_cycles_, most_load);
   }
 
   [[nodiscard]] Cycle window_cycles() const { return window_cycles_; }

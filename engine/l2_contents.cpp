@@ -44,18 +44,18 @@ class ExactL2 final : public L2Contents {
   L2Tags tags_;
 };
 
-// Every line that is asked of L1 adds its instruction's average to the bytes that its buffer owes DRAM, and a
-// request to L2 misses whenever enough is owed. So the traffic is right whatever share L1 serves.
+// Every sector that is asked of L1 adds its instruction's average to the bytes that its buffer owes DRAM, and
+// a request to L2 misses whenever enough is owed. So the traffic is right whatever share L1 serves.
 class ProfiledL2 final : public L2Contents {
  public:
   explicit ProfiledL2(const MachineModel& machine) : granule_bytes_(machine.timing.dram.granule_bytes) {}
 
-  void note_read(const LineAccess& access) override { owed(access) += per_line(access).read_bytes; }
+  void note_read(const LineAccess& access) override { owed(access) += traffic_of(access).read_bytes; }
 
   L2Lookup look_up(const LineAccess& access) override {
     const Action action = access.instruction->action;
-    if (action == Action::Store || action == Action::BulkStore) return {.background = per_line(access)};
-    L2Lookup lookup{.background = {0, per_line(access).write_bytes, per_line(access).extra_cycles}};
+    if (action == Action::Store || action == Action::BulkStore) return {.background = traffic_of(access)};
+    L2Lookup lookup{.background = {0, traffic_of(access).write_bytes, traffic_of(access).extra_cycles}};
     const double bytes = sector_count(whole_granules(access.request.sectors, granule_bytes_)) * sector_bytes;
     if (double& debt = owed(access); 2 * debt >= bytes) {
       debt -= bytes;
@@ -65,8 +65,8 @@ class ProfiledL2 final : public L2Contents {
   }
 
  private:
-  static const DramTraffic& per_line(const LineAccess& access) {
-    return access.block->kernel->traffic[access.index].per_line;
+  static DramTraffic traffic_of(const LineAccess& access) {
+    return access.block->kernel->traffic[access.index].per_sector * sector_count(access.request.sectors);
   }
 
   double& owed(const LineAccess& access) {

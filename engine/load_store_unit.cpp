@@ -1,6 +1,9 @@
 #include "engine/load_store_unit.hpp"
 
 #include <algorithm>
+#include <bit>
+
+#include "support/arithmetic.hpp"
 
 namespace warpwise {
 namespace {
@@ -26,23 +29,60 @@ LoadStoreUnit::LoadStoreUnit(const MachineModel& machine, MemorySystem& memory, 
 
 Cycle LoadStoreUnit::use_port(Cycle now, Cycle cycles) {
   port_busy_cycles_ += cycles;
+  spare_port_.serve(now, cycles);
   return port_.serve(now, cycles);
 }
 
-Cycle LoadStoreUnit::stream_shared(Cycle now, double bytes) {
-  return use_port(now, bytes / line_bytes * machine_.timing.shared.wavefront_cycles);
+Cycle LoadStoreUnit::feed_tensor_cores(Cycle now, double bytes) {
+  const Cycle cycles = bytes / line_bytes * machine_.timing.shared.wavefront_cycles;
+  port_busy_cycles_ += cycles;
+  return spare_port_.serve(now, cycles);
+}
+
+// Lanes in a row cross the cluster's network together. Any others go one by one.
+AccessTimes LoadStoreUnit::remote(Cycle now, const Warp& warp) {
+  const SharedTiming& timing = machine_.timing.shared;
+  const Event& event = warp.event;
+  const double lanes = std::popcount(event.lanes);
+  Cycle cycles = timing.remote_bytes_per_cycle > 0
+                     ? lanes * warp.next->source->bytes / timing.remote_bytes_per_cycle
+                     : 0;
+  if (event.wavefronts > event.detail) cycles = std::max(cycles, lanes * timing.remote_request_cycles);
+  const Cycle left_at =
+      cluster_link_.serve(use_port(now, timing.wavefront_cycles) - timing.wavefront_cycles, cycles);
+  return {left_at, left_at + timing.remote_latency_cycles};
+}
+
+// Unlike shared memory, L1 hands back one word a lane in a pass even when the lanes agree. The data of an
+// asynchronous copy passes the port once, as a fill.
+Cycle LoadStoreUnit::port_cycles(const Warp& warp, const Footprint& footprint) const {
+  const Timing& timing = machine_.timing;
+  const Instruction& instruction = *warp.next->source;
+  const Cycle tags = static_cast<double>(footprint.lines.size()) * timing.l1.tag_cycles;
+  if (instruction.action == Action::AsyncCopy && instruction.bypasses_l1) return tags;
+  double passes = std::max<unsigned>({1, warp.event.wavefronts, instruction.bytes / 4});
+  // A store's data passes a sector at a time.
+  if (writes_memory(instruction.action))
+    passes = std::max(passes, 1.0 * std::popcount(warp.event.lanes) * instruction.bytes / sector_bytes);
+  return std::max(passes * timing.shared.wavefront_cycles, tags);
 }
 
 AccessTimes LoadStoreUnit::shared(Cycle now, const Warp& warp) {
   const SharedTiming& timing = machine_.timing.shared;
   const Event& event = warp.event;
+  if (event.remote) return remote(now, warp);
   const bool atomic = warp.next->action == Action::Atomic;
   const double passes = std::max<unsigned>({1, event.wavefronts, atomic ? event.amount : 0});
   const Cycle pass_cycles = atomic ? timing.atomic_cycles : timing.wavefront_cycles;
+  if (atomic && event.amount > 1 && warp.next->source->atomic == AtomicKind::CompareSwap) {
+    // Of the lanes on one word only one succeeds. The others load it again and retry, a round for each.
+    const Cycle round = 2 * (timing.latency_cycles + machine_.timing.core.taken_branch_cycles);
+    const Cycle left_at = use_port(now, passes * (2 * pass_cycles + timing.wavefront_cycles));
+    return {left_at, left_at + timing.latency_cycles + (event.amount - 1) * round};
+  }
   const Cycle left_at = use_port(now, passes * pass_cycles);
   const Cycle replays = (passes - 1) * std::max(pass_cycles, timing.conflict_latency_cycles);
-  return {left_at, left_at - passes * pass_cycles + replays +
-                       (event.remote ? timing.remote_latency_cycles : timing.latency_cycles)};
+  return {left_at, left_at - passes * pass_cycles + replays + timing.latency_cycles};
 }
 
 AccessTimes LoadStoreUnit::shuffle(Cycle now) {
@@ -64,7 +104,8 @@ Cycle LoadStoreUnit::fetch_line(Cycle now, Cycle at, const LineAccess& access, b
   const Cycle asking = machine_.timing.l1.request_cycles, filling = sectors * machine_.fill_sector_cycles;
   const Cycle asked_at = request_link_.serve(at, asking) - asking;
   const Cycle fills_at = fill_link_.serve(asked_at, filling) - machine_.fill_sector_cycles;
-  stream_shared(now, sectors * sector_bytes);
+  use_port(now, machine_.timing.shared.wavefront_cycles * round_up(sectors, 2) /
+                    line_sectors);  // fills come in halves
   const MemoryDelay delay = memory_.read(now, access, alone && sectors <= line_sectors / 2);
   return std::max(fills_at, now + delay.queued) + delay.latency;
 }
@@ -123,10 +164,7 @@ AccessTimes LoadStoreUnit::global(Cycle now, const Warp& warp) {
   if (lines.empty()) return {now, now};
   const Timing& timing = machine_.timing;
   const Action action = warp.next->action;
-  // Unlike shared memory, L1 hands back one word a lane in a pass even when the lanes agree.
-  const Cycle passes = std::max(std::max<unsigned>({1, event.wavefronts, warp.next->source->bytes / 4}) *
-                                    timing.shared.wavefront_cycles,
-                                static_cast<double>(lines.size()) * timing.l1.tag_cycles);
+  const Cycle passes = port_cycles(warp, block.trace.footprints[event.footprint]);
   const Cycle passed_at = use_port(now, passes);
   Cycle at = std::max(passed_at - passes, tags_free_at_);
   if (machine_.l2_bytes == 0) return uncached(now, at, warp);
@@ -178,7 +216,8 @@ AccessTimes LoadStoreUnit::bulk_copy(Cycle now, const Warp& warp) {
       memory_.note_read(access);
       done_at = std::max(done_at, fetch_line(now, now, access, false));
     } else {
-      Cycle at = stream_shared(now, sector_count(request.sectors) * sector_bytes);
+      Cycle at = use_port(
+          now, machine_.timing.shared.wavefront_cycles * sector_count(request.sectors) / line_sectors);
       done_at = std::max(done_at, send_line(now, at, access, memory_.write(now, access)));
     }
   });

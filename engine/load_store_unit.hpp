@@ -23,13 +23,15 @@ class LoadStoreUnit {
   AccessTimes shuffle(Cycle now);
   // The copy engine works beside the other instructions, and shares only the port and the links.
   AccessTimes bulk_copy(Cycle now, const Warp& warp);
-  // When a unit that reads or writes shared memory by itself has moved this much.
-  Cycle stream_shared(Cycle now, double bytes);
+  // When the tensor cores have their operands. They take the port's cycles that nothing else wants.
+  Cycle feed_tensor_cores(Cycle now, double bytes);
 
   [[nodiscard]] Cycle port_busy_cycles() const { return port_busy_cycles_; }
 
  private:
   Cycle use_port(Cycle now, Cycle cycles);
+  AccessTimes remote(Cycle now, const Warp& warp);
+  [[nodiscard]] Cycle port_cycles(const Warp& warp, const Footprint& footprint) const;
   AccessTimes uncached(Cycle now, Cycle start, const Warp& warp);
   Cycle load_line(Cycle now, Cycle& at, LineAccess access, bool through_l1, bool alone);
   Cycle fetch_line(Cycle now, Cycle at, const LineAccess& access, bool alone);
@@ -39,7 +41,7 @@ class LoadStoreUnit {
   const MachineModel& machine_;
   MemorySystem& memory_;
   L1Tags tags_;
-  Server port_, constant_port_, request_link_, fill_link_;
+  Server port_, spare_port_, constant_port_, cluster_link_, request_link_, fill_link_;
   Slots misses_, stores_;
   Cycle tags_free_at_ = 0;  // global accesses pass the tags in order, so one that waits holds up the rest
   Cycle port_busy_cycles_ = 0;

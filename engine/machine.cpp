@@ -110,6 +110,8 @@ class Machine {
   RunRecord finish() {
     record_.kernels = dispatcher_.progress();
     record_.cycles = std::max(memory_.idle_at(), std::ranges::max(active_until_));
+    record_.scheduler_cycles =
+        std::max(1.0, record_.cycles * static_cast<double>(sms_.size() * sms_[0].partitions().size()));
     record_.stalls = stalls_.totals();
     for (const Cycle until : active_until_) record_.sm_active_cycles += until;
     for (const Sm& sm : sms_) {

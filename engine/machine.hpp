@@ -22,6 +22,7 @@ struct RunRecord {
   std::vector<Dispatcher::Progress> kernels;
   std::vector<RoundStart> rounds;  // kept only where waves are left out
   StallTotals stalls;
+  Cycle scheduler_cycles = 0;                        // the run's length, summed over the schedulers
   Cycle sm_active_cycles = 0;                        // summed over the SMs
   std::array<Cycle, gate_count> pipe_busy_cycles{};  // summed over the schedulers
   Cycle port_busy_cycles = 0;                        // summed over the SMs

@@ -16,7 +16,9 @@ MemorySystem::MemorySystem(const MachineModel& machine, MemoryLayout layout,
 MemoryDelay MemorySystem::behind_l2(Cycle now, const LineAccess& access, Cycle queued, bool scattered) {
   const L2Lookup lookup = contents_->look_up(access);
   const std::uint64_t line = access.request.line;
-  MemoryDelay delay{queued, machine_.timing.l2.latency_cycles};
+  const L2Timing& timing = machine_.timing.l2;
+  const Cycle spread = std::min(timing.latency_spread_cycles, timing.latency_cycles / 4);
+  MemoryDelay delay{queued, timing.latency_cycles + bell_deviate(scramble(~line)) * spread};
   DramTraffic traffic = lookup.background;
   traffic.read_bytes += lookup.fetched_bytes;
   if (traffic.read_bytes + traffic.write_bytes > 0) {
@@ -52,10 +54,11 @@ MemoryDelay MemorySystem::write(Cycle now, const LineAccess& access) {
   reads_.delay(now, request.line, sector_count(request.sectors) * machine_.l2_write_blocks_read_cycles,
                weight);
   // L2 protects whole sectors with a code, so it has to read a sector to write a part of it.
-  const Cycle service =
-      std::max(machine_.l2_write_request_cycles,
-               sector_count(request.whole) * machine_.l2_write_sector_cycles +
-                   sector_count(request.sectors & ~request.whole) * machine_.l2_partial_write_cycles);
+  const Cycle sectors = sector_count(request.sectors) * machine_.l2_write_sector_cycles;
+  const Cycle merging = request.whole == request.sectors
+                            ? 0
+                            : machine_.l2_partial_write_cycles - machine_.l2_write_sector_cycles;
+  const Cycle service = std::max({machine_.l2_write_request_cycles, sectors, sectors + merging});
   return behind_l2(now, access, writes_.delay(now, request.line, service, weight), false);
 }
 

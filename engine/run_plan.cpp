@@ -18,7 +18,8 @@ constexpr double all_sms_budget = 8'000'000;
 
 struct BlockCost {
   double mean = 0;
-  double fixed = 0;     // the part that cutting loops leaves
+  double fixed = 0;  // the part that cutting loops leaves
+  double length = 0;
   bool uneven = false;  // blocks differ in their work
 };
 
@@ -36,7 +37,8 @@ BlockCost block_cost(const Workload& workload) {
   const double cost =
       length + instructions_per_sector * (counters.global_load_sectors + counters.global_store_sectors);
   const double mean = cost / weight + instructions_per_block;
-  return {mean, mean * (recorded + 1) / (length + 1), squares * weight > 1.003 * length * length};
+  return {mean, mean * (recorded + 1) / (length + 1), length / weight,
+          squares * weight > 1.003 * length * length};
 }
 
 KernelPlan whole_plan(const KernelModel& kernel) {
@@ -77,6 +79,7 @@ RunPlan plan_one(const KernelModel& kernel, const MachineModel& machine, bool ev
     plan.sampled_places =
         std::min(plan.places, static_cast<std::uint64_t>(std::clamp(budget / sm_cost, least, most)));
   }
+  if (block.uneven) plan.uneven_mean_length = block.length * kernel.cluster_size;
   plan.sampled_rounds =
       rounds_to_sample(plan, budget / cluster_cost / static_cast<double>(plan.sampled_places));
   const double cost = cluster_cost * static_cast<double>(plan.size());
@@ -118,7 +121,10 @@ PlannedCluster KernelPlan::at(std::uint64_t position) const {
   const std::uint64_t skipped_waves = (rounds - sampled_rounds) / wave_rounds;
   const std::uint64_t gaps = std::max<std::uint64_t>(1, (sampled_rounds - 1) / wave_rounds);
   const std::uint64_t wave = sampled_round / wave_rounds;
-  const std::uint64_t round = sampled_round + skipped_waves * wave / gaps * wave_rounds;
+  // Uneven blocks are better spread round by round.
+  const std::uint64_t round = uneven_mean_length > 0 && sampled_rounds > 1
+                                  ? sampled_round * (rounds - 1) / (sampled_rounds - 1)
+                                  : sampled_round + skipped_waves * wave / gaps * wave_rounds;
 
   const std::uint64_t in_round = last ? clusters - (rounds - 1) * places : places;
   const std::uint64_t taken = last ? size() - sampled_round * sampled_places : sampled_places;

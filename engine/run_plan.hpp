@@ -25,6 +25,9 @@ struct KernelPlan {
   std::uint64_t rounds = 0, sampled_rounds = 0;
   std::uint64_t wave_rounds = 1;  // that are resident together
 
+  // Where blocks differ in their work: their mean length over the grid, as the Workload has it. Otherwise 0.
+  double uneven_mean_length = 0;
+
   [[nodiscard]] std::uint64_t size() const;
   [[nodiscard]] PlannedCluster at(std::uint64_t position) const;
   [[nodiscard]] bool complete() const { return size() == clusters; }

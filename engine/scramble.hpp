@@ -12,4 +12,15 @@ constexpr std::uint64_t scramble(std::uint64_t value) {
   return value ^ (value >> 29);
 }
 
+// Between 0 and 1, from one of the four parts of a scrambled value.
+constexpr double uniform_deviate(std::uint64_t bits, unsigned part) {
+  return (static_cast<double>(bits >> (16 * part) & 0xffff) + 0.5) / 0x10000;
+}
+
+// Around 0 with a standard deviation of 1, from the two upper parts.
+constexpr double bell_deviate(std::uint64_t bits) {
+  constexpr double root_of_6 = 2.449489742783178;
+  return (uniform_deviate(bits, 3) + uniform_deviate(bits, 2) - 1) * root_of_6;
+}
+
 }  // namespace warpwise

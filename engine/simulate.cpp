@@ -55,7 +55,8 @@ Simulation run_plan(const MachineModel& machine, std::span<const KernelModel> ke
   const LaunchTotals totals = run_length(record) < whole_length(record)
                                   ? add_skipped_passes(run(plan.loop_share * shorter_run_share), record, plan)
                                   : add_skipped_waves(record, plan);
-  Simulation result = summarise(machine, kernels, plan, record, totals);
+  Simulation result =
+      summarise(machine, kernels, plan, record, correct_for_uneven_blocks(totals, record, plan));
   result.sampling.stepped_instructions = meter.stepped();
   result.timeline = std::move(record.timeline);
   return result;

@@ -16,7 +16,7 @@ Sm::Sm(const SmContext& context, std::uint32_t index)
     partitions_.emplace_back(context.machine, context.scheduler, *this);
 }
 
-bool Sm::has_room(const KernelModel& kernel) const {
+bool Sm::fits(const KernelModel& kernel) const {
   const Gpu& gpu = *context_.machine.gpu;
   const Occupancy& wanted = kernel.occupancy;
   std::uint64_t own = 0, warps = wanted.warps_per_block, registers = wanted.registers_per_block;
@@ -133,6 +133,7 @@ void Sm::retire_blocks(Cycle now, std::vector<std::unique_ptr<Block>>& ended) {
     }
     std::erase_if(updates_, [&block](const MbarrierUpdate& update) { return update.block == block.get(); });
     ended.push_back(std::move(block));
+    full_for_ = nullptr;
   }
   std::erase(blocks_, nullptr);
 }

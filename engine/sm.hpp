@@ -35,7 +35,10 @@ class Sm {
   Sm(const Sm&) = delete;  // sub-partitions point back to it
   Sm& operator=(const Sm&) = delete;
 
-  [[nodiscard]] bool has_room(const KernelModel& kernel) const;
+  [[nodiscard]] bool has_room(const KernelModel& kernel) {
+    if (full_for_ != &kernel && !fits(kernel)) full_for_ = &kernel;
+    return full_for_ != &kernel;
+  }
   void start(std::unique_ptr<Block> block, Cycle at);
   // Moves the blocks that have ended by now into `ended`.
   void step(Cycle now, std::vector<std::unique_ptr<Block>>& ended);
@@ -52,15 +55,13 @@ class Sm {
   void wake_by(Cycle time) { wakes_at_ = std::min(wakes_at_, time); }
   void post(const MbarrierUpdate& update);
   void end_warp(Warp& warp, Cycle now);
-  Cycle pass_barrier_unit(Cycle now) {
-    const Cycle cycles = timing().core.barrier_warp_cycles;
-    return barrier_unit_.serve(now, cycles) - cycles;
-  }
+  Cycle pass_barrier_unit(Cycle now) { return barrier_unit_.serve(now, timing().core.barrier_warp_cycles); }
   Cycle fetch_instruction(Cycle now, const Warp& warp) {
     return code_fits_ ? 0 : instruction_cache_.fetch(now, warp.cursor.instruction());
   }
 
  private:
+  [[nodiscard]] bool fits(const KernelModel& kernel) const;
   void deliver_updates(Cycle now);
   void retire_blocks(Cycle now, std::vector<std::unique_ptr<Block>>& ended);
   [[nodiscard]] std::uint32_t free_place() const;
@@ -71,6 +72,7 @@ class Sm {
   LoadStoreUnit load_store_;
   InstructionCache instruction_cache_;
   bool code_fits_ = true;
+  const KernelModel* full_for_ = nullptr;  // until a block ends
   Server barrier_unit_;
   std::vector<SubPartition> partitions_;
   std::size_t blocks_started_ = 0;

@@ -27,8 +27,10 @@ SubPartition::SubPartition(const MachineModel& machine, const Scheduler& schedul
       scheduler_(scheduler),
       sm_(sm),
       issue_interval_(machine.gpu->issue.interval_cycles),
+      uniform_cache_(machine.timing.l1),
       shared_queue_(static_cast<std::size_t>(machine.timing.queues.memory_instructions)),
-      global_queue_(static_cast<std::size_t>(machine.timing.queues.memory_instructions)) {}
+      global_queue_(shared_queue_),
+      matrix_queue_(shared_queue_) {}
 
 void SubPartition::add(Warp& warp) {
   warp.partition = this;
@@ -109,7 +111,8 @@ void SubPartition::occupy_pipe(const Warp& warp, Cycle now) {
                                     : machine_.timing.pipe(Pipe::Fp32).interval_cycles);
 }
 
-// A bank gives one register a cycle. Reads may run a cycle behind issue before they hold it up.
+// A bank gives one register a cycle, and the file takes one. Each may run a cycle behind issue before it
+// holds it up.
 Cycle SubPartition::read_registers(const Warp& warp, Cycle now) {
   const DecodedInstruction& instruction = *warp.next;
   const auto& reads = last_issued_ == &warp ? instruction.bank_cycles_reused : instruction.bank_cycles;
@@ -118,9 +121,10 @@ Cycle SubPartition::read_registers(const Warp& warp, Cycle now) {
   for (std::size_t bank = 0; bank < bank_free_at_.size(); ++bank) {
     const Cycle from = std::max(bank_free_at_[bank], now);
     if (reads[bank] > 0) start = std::max(start, from);
-    bank_free_at_[bank] = from + std::max(reads[bank], instruction.result_cycles);
+    bank_free_at_[bank] = from + reads[bank];
   }
-  conflict_until_ = std::max(bank_free_at_[0], bank_free_at_[1]) - 1;
+  results_free_at_ = std::max(results_free_at_, now) + instruction.result_cycles;
+  conflict_until_ = std::max({bank_free_at_[0], bank_free_at_[1], results_free_at_}) - 1;
   return start;
 }
 
@@ -146,8 +150,11 @@ bool SubPartition::issue(Warp& warp, Cycle now, bool paired) {
 
   warp.cursor.advance();
   if (!warp.cursor.done()) {
-    if (warp.cursor.instruction() != index + 1)
-      warp.held.extend(now + machine_.timing.core.taken_branch_cycles, Stall::BranchResolving);
+    const CoreTiming& core = machine_.timing.core;
+    if (const std::uint32_t target = warp.cursor.instruction(); target != index + 1) {
+      warp.held.extend(now + core.taken_branch_cycles + (target > index ? core.forward_branch_cycles : 0),
+                       Stall::BranchResolving);
+    }
     warp.held.extend(sm_.fetch_instruction(now, warp), Stall::NoInstruction);
   }
   return warp.fetch();
@@ -163,7 +170,8 @@ void SubPartition::queue_until(Gate gate, Cycle left_at) {
 Cycle SubPartition::queue_matrix(Cycle now, Cycle cycles) {
   const Cycle start = std::max(matrix_free_at_, now);
   matrix_free_at_ = start + cycles;
-  gate_free_at_[gate_of(Pipe::Tensor)] = start;
+  matrix_queue_.hold_until(matrix_free_at_);
+  gate_free_at_[gate_of(Pipe::Tensor)] = matrix_queue_.next_free_at();
   busy_cycles_[gate_of(Pipe::Tensor)] += cycles;
   return start;
 }

@@ -6,6 +6,7 @@
 
 #include "engine/listener.hpp"
 #include "engine/scheduler.hpp"
+#include "engine/uniform_cache.hpp"
 #include "engine/warp.hpp"
 
 namespace warpwise {
@@ -29,6 +30,7 @@ class SubPartition {
   void queue_until(Gate gate, Cycle left_at);
   // Starts an asynchronous matrix instruction after the one before it, and returns the start.
   Cycle queue_matrix(Cycle now, Cycle cycles);
+  UniformCache& uniform_cache() { return uniform_cache_; }
 
  private:
   [[nodiscard]] Cycle can_issue_at(const Warp& warp) const {
@@ -50,11 +52,13 @@ class SubPartition {
   Cycle wakes_at_ = never;
   Cycle slot_free_at_ = 0;
   std::array<Cycle, 2> bank_free_at_{};
+  Cycle results_free_at_ = 0;
   Cycle conflict_until_ = 0;  // the issue slot is held back by a register read until then
   Cycle matrix_free_at_ = 0;
   std::array<Cycle, gate_count> gate_free_at_{};
   std::array<Cycle, gate_count> busy_cycles_{};
-  Slots shared_queue_, global_queue_;
+  UniformCache uniform_cache_;
+  Slots shared_queue_, global_queue_, matrix_queue_;  // all as deep
 };
 
 }  // namespace warpwise

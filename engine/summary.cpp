@@ -129,7 +129,7 @@ Simulation summarise(const MachineModel& machine, std::span<const KernelModel> k
                      const RunRecord& record, const LaunchTotals& totals) {
   const Gpu& gpu = *machine.gpu;
   const double schedulers = static_cast<double>(plan.sms) * gpu.issue.schedulers;
-  const double scheduler_cycles = std::max(1.0, schedulers * record.cycles);
+  const double scheduler_cycles = record.scheduler_cycles;
   const double warp_cycles = record.stalls.warp_cycles.total();
   Simulation result;
   result.cycles = totals.cycles;

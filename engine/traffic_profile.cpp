@@ -13,6 +13,7 @@ namespace warpwise {
 namespace {
 
 constexpr unsigned l2_set_thinning = 16;
+constexpr double flushed = 1.5;  // turnovers after which L2 holds nothing of what it held
 // One pass over the grid replays this many times L2's size, or else two waves of at most the second.
 constexpr double replayed_l2_sizes = 5, most_wave_l2_sizes = 8;
 
@@ -43,7 +44,7 @@ class GridReplay {
     step_lines_ = static_cast<std::size_t>(machine.l2_bytes / line_bytes / steps_per_l2 /
                                            static_cast<double>(wave_blocks)) +
                   1;
-    std::vector<std::uint32_t> stream_of(lines.requested_lines.size());
+    std::vector<std::uint32_t> stream_of(lines.requested_sectors.size());
     for (std::uint32_t i = 0; i < streams_.size(); ++i) stream_of[shifts.instructions()[i]] = i;
     for (L2Tags::Access& access : accesses_) {
       access.owner = stream_of[access.owner];
@@ -70,6 +71,7 @@ class GridReplay {
   }
 
   [[nodiscard]] const std::vector<Stream>& streams() const { return streams_; }
+  [[nodiscard]] double turnovers() const { return tags_.turnovers(); }
   [[nodiscard]] double thinning() const { return tags_.thinning(); }
 
  private:
@@ -152,12 +154,12 @@ void fill_unseen(std::vector<InstructionTraffic>& profile, const Program& progra
   std::array<double, 2> requested{};
   const auto kind = [&](std::size_t i) { return writes_memory(program.instructions[i].action) ? 1U : 0U; };
   for (std::size_t i = 0; i < profile.size(); ++i) {
-    bytes[kind(i)] += profile[i].per_line * lines.requested_lines[i];
-    requested[kind(i)] += lines.requested_lines[i];
+    bytes[kind(i)] += profile[i].per_sector * lines.requested_sectors[i];
+    requested[kind(i)] += lines.requested_sectors[i];
   }
   for (std::size_t i = 0; i < profile.size(); ++i) {
-    if (lines.requested_lines[i] > 0 || requested[kind(i)] == 0) continue;
-    profile[i].per_line = bytes[kind(i)] * (1 / requested[kind(i)]);
+    if (lines.requested_sectors[i] > 0 || requested[kind(i)] == 0) continue;
+    profile[i].per_sector = bytes[kind(i)] * (1 / requested[kind(i)]);
   }
 }
 
@@ -183,22 +185,27 @@ std::vector<InstructionTraffic> profile_traffic(const Workload& workload, const 
   const std::uint64_t head = std::min(window, shifts.trusted_blocks());
   GridReplay replay(lines, shifts, machine, wave_blocks);
   if (cache == CacheState::Warm) {  // the previous launch: its start, then its end
-    constexpr double flushed = 1.5;
+
     if (blocks - head <= window) replay.run(0, head);
     const std::uint64_t tail = std::max(head, blocks - window);
     replay.run(tail, blocks, blocks - tail > head || tail > head ? flushed : never);
   }
+  const double turnovers_before = replay.turnovers();
   replay.run(0, head);
+  // If the whole grid overflows L2, what its start writes is evicted by blocks that were not replayed.
+  const bool overflows = head < blocks && (replay.turnovers() - turnovers_before) *
+                                                  static_cast<double>(blocks) / static_cast<double>(head) >
+                                              flushed;
 
   const std::vector<double> sharing = sharing_blocks(shifts, replay, wave_blocks);
   for (std::size_t i = 0; i < sharing.size(); ++i) {
     const std::uint32_t instruction = shifts.instructions()[i];
-    if (lines.requested_lines[instruction] == 0) continue;
+    if (lines.requested_sectors[instruction] == 0) continue;
     const GridReplay::Stream& stream = replay.streams()[i];
-    const double scale = replay.thinning() / static_cast<double>(head) / lines.requested_lines[instruction];
-    // What the start of a cold launch writes is evicted by blocks that were not replayed.
+    const double scale = replay.thinning() / static_cast<double>(head) / lines.requested_sectors[instruction];
+
     DramTraffic traffic = stream.traffic;
-    if (cache == CacheState::Cold && head < blocks) traffic.write_bytes = stream.dirtied_bytes;
+    if (overflows) traffic.write_bytes = std::max(traffic.write_bytes, stream.dirtied_bytes);
     profile[instruction] = {traffic * scale, stream.common_touches / std::max(1.0, stream.touches),
                             sharing[i]};
   }

@@ -12,7 +12,7 @@
 namespace warpwise {
 
 struct InstructionTraffic {
-  DramTraffic per_line;       // that the instruction asks of L1
+  DramTraffic per_sector;     // that the instruction asks of L1
   double common_share = 0;    // of its reads, those of a line that another block has just read
   double sharing_blocks = 1;  // of a wave that touch the same line: what an atomic contends with
 };

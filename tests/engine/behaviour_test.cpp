@@ -152,10 +152,10 @@ TEST_CASE("without the hash, a stride of all the channels camps on one") {
 }
 
 TEST_CASE("a sample is within 3% of the full run, says that it is one, and never varies") {
-  const Shape streaming{20000, 4}, persistent{h100().device.sm_count, 8};
+  const Shape streaming{14000, 4}, persistent{h100().device.sm_count, 8};
   for (const Workload& workload :
        {neighbours_kernel(2, 1U << 20).workload(h100(), streaming),
-        looped(400, walk(true, true, 4, 1, persistent)).workload(h100(), persistent)}) {
+        looped(60, walk(true, true, 16, 1, persistent)).workload(h100(), persistent)}) {
     const Simulation sampled = simulate(workload, h100()), full = simulate(workload, h100(), {.full = true});
     CHECK(sampled.time_us == Approx(full.time_us).epsilon(0.03));
     CHECK(full.sampling.complete());

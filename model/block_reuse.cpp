@@ -92,7 +92,8 @@ class ReuseFinder {
       record.touched |= use.sectors;
       record.used_at.l2 = now_.l2;
       if (!through_l1) continue;
-      aged.l1 += lost_l1;
+      // A hit on a line far down the LRU order pushes the others down as a miss does.
+      aged.l1 += now_.l1 - record.used_at.l1 > room_.l1_lines / 2 ? 1 : lost_l1;
       record.used_at.l1 = now_.l1;
       if (held < wanted || lost_l1 > 0.5) {
         record.fill = reads_memory(action) ? own_fill : no_fill;

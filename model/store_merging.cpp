@@ -18,8 +18,9 @@ constexpr double least_filled_share = 0.9;
 
 class OpenGroup {
  public:
-  // Takes the store if most of its lines are queued already.
+  // Takes the store if it is of the same lanes, and most of its lines are queued already.
   bool absorb(std::uint32_t index, const Event& event, const Footprint& footprint, double bytes) {
+    if (!group_.events.empty() && event.lanes != lanes_) return false;
     std::vector<LineUse> lines = footprint.lines;
     for (LineUse& use : lines) use.line += static_cast<std::int64_t>(event.address / line_bytes);
     std::vector<LineUse>& queued = group_.merged.lines;
@@ -36,6 +37,7 @@ class OpenGroup {
     }
     group_.events.push_back(index);
     bytes_ += bytes;
+    lanes_ = event.lanes;
     return true;
   }
 
@@ -58,6 +60,7 @@ class OpenGroup {
  private:
   StoreGroup group_;
   double bytes_ = 0;
+  LaneMask lanes_ = 0;
 };
 
 }  // namespace

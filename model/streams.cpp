@@ -225,11 +225,17 @@ void grow_scattered(Stream& stream, const Scatter& scatter, const std::vector<do
   }
 }
 
+bool are_neighbours(const SampleView& a, const SampleView& b) {
+  std::int64_t apart = 0;
+  for (std::size_t axis = 0; axis < 3; ++axis) apart += std::abs(a.position[axis] - b.position[axis]);
+  return apart == 1;
+}
+
 // Sets the scatter's geometry from the reach of the stream's instructions in every sample.
 void place_scatter(Scatter& scatter, const std::vector<SampleView>& views, const Streams& streams,
                    std::uint32_t stream, double blocks) {
   double low = HUGE_VAL, high = -HUGE_VAL, count = 0;
-  std::vector<double> middles;
+  double anchor_middle = NAN, step = HUGE_VAL;  // to the nearest of the anchor's neighbours
   for (const SampleView& view : views) {
     Reach all;
     for (std::size_t at = 0; at < view.reaches.size(); ++at) {
@@ -241,14 +247,17 @@ void place_scatter(Scatter& scatter, const std::vector<SampleView>& views, const
     low = std::min(low, all.low);
     high = std::max(high, all.high);
     scatter.width += all.high - all.low;
-    middles.push_back((all.low + all.high) / 2);
+    const double middle = (all.low + all.high) / 2;
+    if (count == 0) anchor_middle = middle;
+    if (count == 1 || (count > 1 && are_neighbours(view, views.front())))
+      step = std::min(step, std::fabs(middle - anchor_middle));
     ++count;
   }
   scatter.width /= count;
   scatter.span = high - low;
   scatter.drift = (scatter.span - scatter.width) / std::max(1.0, blocks - 1);
-  const double step = middles.size() > 1 ? std::fabs(middles[1] - middles[0]) : 0;
-  scatter.jumps = step > 8 * scatter.drift + scatter.width / 2;
+
+  scatter.jumps = count > 1 && step > 8 * scatter.drift + scatter.width / 2;
   if (scatter.jumps) scatter.drift = step;
 }
 
@@ -289,7 +298,9 @@ void describe_scattered(const Workload& workload, const std::vector<SampleView>&
     place_scatter(scatter, views, streams, index, blocks);
     stream.run_bytes /= measured[index];
     stream.partial_share /= std::max(1.0, all_sectors[index]);
-    stream.random |= stream.run_bytes < 1.5 * sector_bytes;
+    // Computed addresses count as random only if they are hashed all over the buffer.
+    stream.random |=
+        stream.run_bytes < 1.5 * sector_bytes && (scatter.jumps || 2 * scatter.width > scatter.span);
     stream.span_bytes = scatter.jumps ? scatter.span : scatter.width;
     grow_scattered(stream, scatter, streams.block_counts);
     stream.random &= scatter.jumps || scatter.one.line_bytes < 0.9 * scatter.width;

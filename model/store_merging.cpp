@@ -14,13 +14,15 @@ constexpr std::uint32_t farthest_instructions = 24;
 // From the counters of sectors written to L2: one store in ten leaves early even so, and all do once a
 // request has more lines than the queue.
 constexpr double least_unmerged_share = 0.1, lines_always_held = 12, lines_never_held = 19;
+constexpr std::size_t lines_of_any_lanes = 4;  // wider requests merge only if the same lanes make them
 constexpr double least_filled_share = 0.9;
 
 class OpenGroup {
  public:
-  // Takes the store if it is of the same lanes, and most of its lines are queued already.
+  // Takes the store if most of its lines are queued already.
   bool absorb(std::uint32_t index, const Event& event, const Footprint& footprint, double bytes) {
-    if (!group_.events.empty() && event.lanes != lanes_) return false;
+    if (!group_.events.empty() && event.lanes != lanes_ && footprint.lines.size() > lines_of_any_lanes)
+      return false;
     std::vector<LineUse> lines = footprint.lines;
     for (LineUse& use : lines) use.line += static_cast<std::int64_t>(event.address / line_bytes);
     std::vector<LineUse>& queued = group_.merged.lines;

@@ -47,22 +47,18 @@ def test_bundled_timing_is_what_the_data_gives(warpwise, root, tmp_path, gpu):
     assert result["failed_benchmarks"] == []
     # The host's side of a copy is shared with other work, and so less steady than anything on the GPU.
     reasons = by_key(result["unpinned"], "reason")
-    assert {
-        reason for key, reason in reasons.items() if not key.startswith("host.")
-    } == {"no benchmark measures it on this GPU"}
+    assert {reason for key, reason in reasons.items() if not key.startswith("host.")} == {
+        "no benchmark measures it on this GPU"
+    }
     residuals = by_key(result["constants"], "rms_residual")
     assert {
-        key: value
-        for key, value in residuals.items()
-        if value > 0.12 and not key.startswith("host.")
+        key: value for key, value in residuals.items() if value > 0.12 and not key.startswith("host.")
     } == {}
 
 
 @pytest.mark.parametrize("gpu", MEASURED)
 def test_fit_agrees_with_nvidias_documents(warpwise, gpu):
-    values = by_key(
-        warpwise.json("calibrate", f"microbench/data/{gpu}.json")["constants"]
-    )
+    values = by_key(warpwise.json("calibrate", f"microbench/data/{gpu}.json")["constants"])
     for pipe, lanes in {
         "fp32": 128,
         "int_mul": 64,
@@ -116,26 +112,15 @@ def test_unknown_card_gets_a_usable_file(warpwise, raw, save, tmp_path):
     assert 'New "Card"' in shown
     assert "\x1b" not in shown
     assert "3840" in shown  # 2 x 3000 MHz x 5120 bits
-    assert (
-        warpwise.json("occupancy", "--gpu", output, "--block", 256, "--regs", 32)[
-            "blocks_per_sm"
-        ]
-        == 8
-    )
-    assert "Wrote" in warpwise.text(
-        "calibrate", save(raw), "-o", output
-    )  # its own file may be replaced
+    assert warpwise.json("occupancy", "--gpu", output, "--block", 256, "--regs", 32)["blocks_per_sm"] == 8
+    assert "Wrote" in warpwise.text("calibrate", save(raw), "-o", output)  # its own file may be replaced
 
 
-def test_constants_that_the_data_does_not_fix_are_named_and_not_written(
-    warpwise, raw, save, tmp_path
-):
+def test_constants_that_the_data_does_not_fix_are_named_and_not_written(warpwise, raw, save, tmp_path):
     del series(raw, "barrier.block")["points"][1:]
     series(raw, "launch.stream")["points"][0][-1] = 0.5
     series(raw, "fence")["points"][1][-2] = None
-    for point, cycles in zip(
-        series(raw, "shared.latency")["points"], [80, 60, 40, 20], strict=False
-    ):
+    for point, cycles in zip(series(raw, "shared.latency")["points"], [80, 60, 40, 20], strict=False):
         point[-2] = cycles
     raw["results"].remove(series(raw, "mma.rate"))
     raw["results"].append({"name": "mma", "error": "a crash"})
@@ -165,20 +150,14 @@ DAMAGE = {
     "not the output of microbench/run.sh": lambda raw: raw.pop("format"),
     "'sm_count' must be a number": lambda raw: raw["device"].update(sm_count=-1),
     "'l2_bytes' is missing": lambda raw: raw["device"].pop("l2_bytes"),
-    "series 'fence': a point must be a list of 3": lambda raw: series(raw, "fence")[
-        "points"
-    ][0].pop(),
+    "series 'fence': a point must be a list of 3": lambda raw: series(raw, "fence")["points"][0].pop(),
     "appears twice": lambda raw: raw["results"].append(raw["results"][0]),
-    "does not know the architecture sm_470": lambda raw: raw["device"].update(
-        compute_capability="47.0"
-    ),
+    "does not know the architecture sm_470": lambda raw: raw["device"].update(compute_capability="47.0"),
 }
 
 
 @pytest.mark.parametrize("message", DAMAGE)
-def test_bad_data_is_refused_and_the_old_file_kept(
-    warpwise, raw, save, tmp_path, message
-):
+def test_bad_data_is_refused_and_the_old_file_kept(warpwise, raw, save, tmp_path, message):
     output = tmp_path / "card.toml"
     output.write_text("old")
     DAMAGE[message](raw)
@@ -193,9 +172,7 @@ def test_truncated_data_is_refused_with_its_last_line(warpwise, root, save, shar
     text = (root / "microbench/data/h200.json").read_text()
     text = text[: int(share * len(text))]
     line = text.count("\n") + 1
-    assert f"raw.json:{line}: the data is truncated" in warpwise.error(
-        "calibrate", save(text)
-    )
+    assert f"raw.json:{line}: the data is truncated" in warpwise.error("calibrate", save(text))
 
 
 @pytest.mark.parametrize(
@@ -216,33 +193,25 @@ def test_text_that_is_no_raw_data(warpwise, save, text, message):
     ],
 )
 def test_data_from_another_gpu_is_refused(warpwise, gpu, message):
-    assert message in warpwise.error(
-        "calibrate", "microbench/data/h100-sxm.json", "--gpu", gpu
-    )
+    assert message in warpwise.error("calibrate", "microbench/data/h100-sxm.json", "--gpu", gpu)
 
 
 def test_another_gpus_file_is_replaced_only_by_force(warpwise, tmp_path):
     output = tmp_path / "card.toml"
     warpwise("calibrate", "microbench/data/h200.json", "-o", output)
     before = output.read_text()
-    assert "--force" in warpwise.error(
-        "calibrate", "microbench/data/h100-sxm.json", "-o", output
-    )
+    assert "--force" in warpwise.error("calibrate", "microbench/data/h100-sxm.json", "-o", output)
     assert output.read_text() == before
     warpwise("calibrate", "microbench/data/h100-sxm.json", "-o", output, "--force")
     assert "H100" in output.read_text()
 
 
-def test_wild_numbers_never_crash_or_give_a_file_that_does_not_load(
-    warpwise, raw, save, tmp_path
-):
+def test_wild_numbers_never_crash_or_give_a_file_that_does_not_load(warpwise, raw, save, tmp_path):
     generator = random.Random(1)
     for attempt in range(8):
         for result in raw["results"]:
             point = generator.choice(result["points"])
-            point[generator.randrange(len(point))] = generator.choice(
-                [0, 1e-300, 1e14, 3]
-            )
+            point[generator.randrange(len(point))] = generator.choice([0, 1e-300, 1e14, 3])
         output = tmp_path / f"{attempt}.toml"
         status = warpwise("calibrate", save(raw), "-o", output, status=None).returncode
         assert (status, output.exists()) in [(0, True), (2, False)]

@@ -49,9 +49,7 @@ def test_a_failed_program_loses_no_other_result(microbench, root, tmp_path):
     results = json.loads(output.read_text())["results"]
     programs = {path.stem for path in (root / "microbench/programs").glob("*.cu")}
     assert {result["name"] for result in results if "error" in result} == {"l1", "mma"}
-    assert {result["name"] for result in results if "points" in result} == programs - {
-        "mma"
-    }
+    assert {result["name"] for result in results if "points" in result} == programs - {"mma"}
 
 
 @pytest.mark.parametrize(
@@ -62,9 +60,7 @@ def test_a_failed_program_loses_no_other_result(microbench, root, tmp_path):
         (["pips"], {}, "no program named"),
     ],
 )
-def test_a_run_that_cannot_start_leaves_the_old_data(
-    microbench, tmp_path, programs, environment, message
-):
+def test_a_run_that_cannot_start_leaves_the_old_data(microbench, tmp_path, programs, environment, message):
     output = tmp_path / "raw.json"
     output.write_text("old")
     done = microbench(output, *programs, **environment)

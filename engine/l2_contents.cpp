@@ -1,5 +1,6 @@
 #include "engine/l2_contents.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include "engine/block_lines.hpp"
@@ -14,18 +15,27 @@ class ExactL2 final : public L2Contents {
  public:
   explicit ExactL2(const MachineModel& machine) : tags_(machine, 1) {}
 
+  // The blocks of a wave advance together, as they will in the timed run.
   void warm(const KernelModel& kernel, std::uint64_t kernel_index, const std::function<void()>& tick) {
-    constexpr std::size_t merge_distance = 64;
+    constexpr std::size_t merge_distance = 64, step_lines = 16, most_wave_lines = 1 << 24;
     const Workload& workload = *kernel.workload;
-    for (std::uint64_t block = 0; block < workload.launch.grid.count(); ++block) {
-      tick();
-      const BlockLines lines =
-          block_lines(*workload.program, trace_block(workload, block), merge_distance, SIZE_MAX);
-      for (L2Tags::Access access : lines.accesses) {
-        if (region_of(access.line * line_bytes) == region_of(local_window)) continue;
-        access.line = line_of_kernel(access.line, kernel_index);
-        access.reader = reader_of(block);
-        tags_.access(access);
+    const std::uint64_t blocks = workload.launch.grid.count();
+    for (std::uint64_t first = 0; first < blocks; first += kernel.wave_blocks) {
+      std::vector<std::vector<L2Tags::Access>> wave;
+      std::size_t longest = 0;
+      for (std::uint64_t block = first; block < std::min(blocks, first + kernel.wave_blocks); ++block) {
+        tick();
+        wave.push_back(block_lines(*workload.program, trace_block(workload, block), merge_distance,
+                                   most_wave_lines / kernel.wave_blocks + 1)
+                           .accesses);
+        longest = std::max(longest, wave.back().size());
+      }
+      for (std::size_t step = 0; step < longest; step += step_lines) {
+        for (std::size_t i = 0; i < wave.size(); ++i) {
+          for (std::size_t at = step; at < std::min(wave[i].size(), step + step_lines); ++at) {
+            warm_line(wave[i][at], kernel_index, first + i);
+          }
+        }
       }
     }
   }
@@ -41,6 +51,13 @@ class ExactL2 final : public L2Contents {
   }
 
  private:
+  void warm_line(L2Tags::Access access, std::uint64_t kernel_index, std::uint64_t block) {
+    if (region_of(access.line * line_bytes) == region_of(local_window)) return;
+    access.line = line_of_kernel(access.line, kernel_index);
+    access.reader = reader_of(block);
+    tags_.access(access);
+  }
+
   L2Tags tags_;
 };
 

@@ -101,7 +101,7 @@ MemoryDelay MemorySystem::uncached(Cycle now, std::uint64_t line, DramTraffic tr
 }
 
 Cycle MemorySystem::idle_at() const {
-  return std::max({writes_.idle_at(), dram_.channels().idle_at(), atomics_done_at_});
+  return std::max({reads_.idle_at(), writes_.idle_at(), dram_.channels().idle_at(), atomics_done_at_});
 }
 
 }  // namespace warpwise

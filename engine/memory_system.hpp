@@ -30,7 +30,7 @@ class MemorySystem {
   // A whole request, on a GPU with no cache.
   MemoryDelay uncached(Cycle now, std::uint64_t line, DramTraffic traffic, double weight);
 
-  // When every write has been taken.
+  // When every request has been served.
   [[nodiscard]] Cycle idle_at() const;
   [[nodiscard]] const Dram& dram() const { return dram_; }
   [[nodiscard]] Cycle l2_busy_cycles() const { return std::max(reads_.busy_cycles(), writes_.busy_cycles()); }

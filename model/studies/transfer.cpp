@@ -30,7 +30,7 @@ struct HostPath {
   double wait_us = 0;  // once, from the last call to the end of the wait for it
   double call_us = 0;  // each copy or launch
   HostLink link;
-  bool pinned_measured = false, pageable_measured = false;
+  bool pinned_measured = false, pageable_measured = false, overlap_measured = false;
 };
 
 struct Offload {
@@ -50,9 +50,9 @@ CopyRate copy_rate(const Gpu& gpu, std::string_view name, Working& working) {
 }
 
 HostPath host_path(const Gpu& gpu, const std::string& link, Working& working) {
-  const auto all_measured = [&] {
-    return std::ranges::all_of(working.constants, [](const UsedConstant& used) {
-      return !used.key.starts_with("timing.host") || was_measured(used.origin);
+  const auto all_measured = [&](std::string_view prefix) {
+    return std::ranges::all_of(working.constants, [&](const UsedConstant& used) {
+      return !used.key.starts_with(prefix) || was_measured(used.origin);
     });
   };
   HostPath path{.link = load_link(link)};
@@ -61,8 +61,9 @@ HostPath host_path(const Gpu& gpu, const std::string& link, Working& working) {
   if (link.empty()) {
     path.pinned_in = copy_rate(gpu, "pinned_to_device", working);
     path.pinned_out = copy_rate(gpu, "pinned_to_host", working);
+    path.pinned_measured = all_measured("timing.host.");
     path.duplex = copy_rate(gpu, "duplex", working);
-    path.pinned_measured = all_measured();
+    path.overlap_measured = all_measured("timing.host.");
   } else {
     const double gbs = working.use({"link.peak_gbs", path.link.peak_gbs, Origin::Documented}) *
                        working.use({"link.copy_share", path.link.copy_share});
@@ -78,12 +79,18 @@ HostPath host_path(const Gpu& gpu, const std::string& link, Working& working) {
   };
   path.pageable_in = staged("pageable_to_device", path.pinned_in);
   path.pageable_out = staged("pageable_to_host", path.pinned_out);
-  path.pageable_measured = link.empty() && all_measured();
+  path.pageable_measured = path.pinned_measured && all_measured("timing.host.pageable");
   return path;
 }
 
 double in_turn_us(const HostPath& path, const Offload& job, const CopyRate& in, const CopyRate& out) {
   return path.wait_us + job.calls() * path.call_us + in.us(job.in) + job.kernel_us + out.us(job.out);
+}
+
+double both_ways_us(const HostPath& path, const Offload& job) {
+  const double shared_us = (job.in + job.out) / path.duplex.gbs(std::max(job.in, job.out)) / 1000;
+  return std::max(
+      {path.pinned_in.us(job.in), path.pinned_out.us(job.out), job.in > 0 && job.out > 0 ? shared_us : 0});
 }
 
 // Three things limit a pipeline of chunks: its slowest stage, the link with both directions busy, and the
@@ -92,10 +99,8 @@ Formula overlapped(const HostPath& path, const Offload& job, std::uint32_t chunk
   const auto stage = [&](double whole_us) { return whole_us > 0 ? whole_us / chunks + path.call_us : 0; };
   const double in = stage(path.pinned_in.us(job.in)), out = stage(path.pinned_out.us(job.out));
   const double kernel = job.kernel_us / chunks, launch = kernel > 0 ? path.call_us : 0;
-  const double both = std::max(
-      {in, out,
-       in > 0 && out > 0 ? stage((job.in + job.out) / path.duplex.gbs(std::max(job.in, job.out)) / 1000)
-                         : 0});
+  // With both directions busy, the link pays for the start of each of the two copies.
+  const double both = in > 0 && out > 0 ? stage(both_ways_us(path, job)) + path.call_us : std::max(in, out);
   const double stages = in + launch + kernel + out + (chunks - 1) * std::max({in, kernel, out});
   const double link = in + out + (chunks - 1) * both, calls = chunks * job.calls() * path.call_us;
   Formula formula{.value = path.wait_us + std::max({stages, link, calls})};
@@ -133,7 +138,7 @@ std::vector<ModeRule> mode_rules(const Gpu& gpu, const HostPath& path, const Tra
       {"pageable", path.pageable_measured,
        [&](const Offload& job) { return in_turn_us(path, job, path.pageable_in, path.pageable_out); }},
       {"pinned", path.pinned_measured, pinned},
-      {"overlapped", path.pinned_measured, [&](const Offload& job) {
+      {"overlapped", path.overlap_measured, [&](const Offload& job) {
          return query.chunks ? overlapped(path, job, *query.chunks).value
                              : best_of(sweep_chunks(path, job)).time_us;
        }}};
@@ -145,15 +150,10 @@ std::vector<ModeRule> mode_rules(const Gpu& gpu, const HostPath& path, const Tra
     return rules;
   }
   const double mapped_share = working.use({"link.mapped_share", path.link.mapped_share});
-  rules.push_back(
-      {"mapped", false, [&path, mapped_share](const Offload& job) {
-         const double both = job.in > 0 && job.out > 0
-                                 ? (job.in + job.out) / path.duplex.gbs(std::max(job.in, job.out)) / 1000
-                                 : 0;
-         const double link =
-             std::max({path.pinned_in.us(job.in), path.pinned_out.us(job.out), both}) / mapped_share;
-         return path.wait_us + path.call_us + std::max(link, job.kernel_us);
-       }});
+  rules.push_back({"mapped", false, [&path, mapped_share](const Offload& job) {
+                     const double link = both_ways_us(path, job) / mapped_share;
+                     return path.wait_us + path.call_us + std::max(link, job.kernel_us);
+                   }});
   working.assumptions.emplace_back(
       "'mapped' is a kernel that touches pinned host memory itself, each byte once and coalesced.");
   // Pages move on demand from Pascal on.

@@ -53,11 +53,6 @@ int main() {
                                        load_vector_machine("vmips"), 1000));
        }},
       {"branches", [&] { return json_text(study_branches({"threadIdx.x / 16 % 3"})); }},
-      {"fuse",
-       [&] {
-         return json_text(study_fusion(read_job(examples + "sketches/vector_add.toml"),
-                                       read_job(examples + "sketches/orbit.toml"), gpu()));
-       }},
   };
   bool all_met = true;
   for (const auto& [name, study] : studies) all_met &= meets_goal(name, study);

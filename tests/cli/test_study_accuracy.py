@@ -53,9 +53,11 @@ GENERATIONS = [("gtx-280", 1), ("tesla-c2050", 2), ("a100-sxm-40", 4), (H100, 4)
 
 @pytest.mark.parametrize(("gpu", "schedulers"), GENERATIONS)
 def test_the_engine_confirms_the_knee_of_latency(warpwise, tmp_path, gpu, schedulers):
-    # Two pipes in turn, so that the scheduler is the limit.
-    knee = warpwise.json("latency", "--gpu", gpu)["warps_per_scheduler"]
-    check_knee(warpwise, tmp_path, gpu, schedulers, '{ op = "fma" }, { op = "logic" }, ' * 8, knee)
+    result = warpwise.json("latency", "--gpu", gpu)
+    knee = result["warps_per_scheduler"]
+    # Where fp32 alone cannot keep the scheduler busy, two pipes take turns.
+    other = "logic" if result["pipe_warps_per_scheduler"] < knee else "fma"
+    check_knee(warpwise, tmp_path, gpu, schedulers, f'{{ op = "fma" }}, {{ op = "{other}" }}, ' * 8, knee)
 
 
 @pytest.mark.parametrize(("gpu", "schedulers"), GENERATIONS)

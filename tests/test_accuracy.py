@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 # Mean and 90th percentile of the time error, on each GPU.
-CEILINGS = {"base": (0.058, 0.13), "wide": (0.098, 0.22), "fresh1": (0.118, 0.26)}
+CEILINGS = {"base": (0.057, 0.115), "wide": (0.095, 0.21)}
 
 
 @pytest.mark.skipif(not shutil.which("ptxas"), reason="needs ptxas")
@@ -17,7 +17,7 @@ def test_error_from_machine_code(warpwise, batch):
         assert gpu["sass_share"] == 1
         assert gpu["time_error"]["mean"] <= mean
         assert gpu["time_error"]["percentile_90"] <= percentile_90
-        assert gpu["range_coverage"] >= 0.7
+        assert gpu["range_coverage"] >= 0.8
 
 
 def test_error_from_ptx(warpwise):

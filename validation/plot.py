@@ -5,7 +5,7 @@ import sys
 import matplotlib.pyplot as plt
 from first_sight import scored_rows, validate
 
-DEVELOPMENT = "base,wide,fresh1"
+DEVELOPMENT = "base,wide,fresh1,fresh2"
 
 
 def main() -> None:

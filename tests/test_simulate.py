@@ -29,7 +29,9 @@ def test_text_names_the_scheduler_and_the_stalls(warpwise):
 def test_full_runs_every_block(warpwise):
     result = warpwise.json("simulate", *SAXPY, "--grid", 2000, "--full")
     assert result["sampling"]["complete"]
-    assert result["sampling"]["stepped_instructions"] == pytest.approx(result["counters"]["warp_instructions"])
+    assert result["sampling"]["stepped_instructions"] == pytest.approx(
+        result["counters"]["warp_instructions"]
+    )
 
 
 def test_trace_has_spans_that_do_not_overlap(warpwise, tmp_path):
@@ -58,7 +60,9 @@ def test_a_launch_that_cannot_run_is_printed_with_status_1(warpwise):
 def test_bad_input(warpwise, tmp_path):
     assert "gto" in warpwise.error("simulate", *SAXPY, "--scheduler", "fifo")
     assert "miss_lines" in warpwise.error("simulate", *SAXPY, "--set", "miss_lines=0")
-    assert "missing" in warpwise.error("simulate", *SAXPY, "--grid", 1, "--trace", tmp_path / "missing/t.json")
+    assert "missing" in warpwise.error(
+        "simulate", *SAXPY, "--grid", 1, "--trace", tmp_path / "missing/t.json"
+    )
 
 
 def test_validate_sets_the_engine_beside_the_model(warpwise):

@@ -135,7 +135,9 @@ bool SubPartition::issue(Warp& warp, Cycle now, bool paired) {
   slot_free_at_ = warp.issue_end = now + issue_interval_;
   const Cycle start = read_registers(warp, now);
   occupy_pipe(warp, now);
-  warp.held = {start + instruction.control.stall_cycles, Stall::Wait};
+  // Counted from the issue: operands are read in order, so the warp's next instruction is as late as this
+  // one.
+  warp.held = {now + instruction.control.stall_cycles, Stall::Wait};
 
   const Outcome outcome =
       instruction.action == Action::None

@@ -98,6 +98,17 @@ TEST_CASE("control bits set the pace of machine code") {
   CHECK(cycles({}, {}, 16) == Approx(4 * 2).epsilon(0.01));
 }
 
+TEST_CASE("a warp keeps its turn, and so its reused operands, through a bank conflict") {
+  CHECK(iteration_cycles(h100(), {1, 32}, [](Builder& builder, Operand) {
+          builder.program.scheduled = true;
+          builder.compute(Pipe::Fp32, {}, {}).control = {.read_cycles = 2, .bank_reads = {2, 1}};
+          for (const bool last : {false, false, true}) {
+            builder.compute(Pipe::Fp32, {}, {}).control = {
+                .yield = last, .read_cycles = 2, .bank_reads = {1, 0}};
+          }
+        }) == Approx(8 * 5).epsilon(0.01));
+}
+
 TEST_CASE("small blocks start at the dispatch rate") {
   const Simulation result = Builder().run(h100(), {1'000'000, 1});
   CHECK(result.time_us == Approx(1000 * h100().timing.launch.block_dispatch_ns).epsilon(0.01));

@@ -7,6 +7,7 @@
 #include "hwdb/database.hpp"
 #include "hwdb/fields.hpp"
 #include "hwdb/names.hpp"
+#include "hwdb/untimed.hpp"
 #include "hwdb/waves.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
@@ -70,8 +71,8 @@ FieldValue read_field_value(const Toml& value, const Field& field, const FieldVa
 
 class GpuLoader {
  public:
-  Gpu load(const EmbeddedFile& file) {
-    apply_bundled(file, true);
+  Gpu load(const EmbeddedFile& file, bool with_timing = true) {
+    apply_bundled(file, with_timing);
     return finish(embedded_name(file));
   }
 
@@ -207,6 +208,11 @@ class GpuLoader {
 };
 
 }  // namespace
+
+Gpu load_untimed_gpu(std::string_view name) {
+  if (names_a_file(name) || name.find(':') != std::string_view::npos) return load_gpu(name);
+  return GpuLoader().load(resolve_gpu_name(name), false);
+}
 
 Gpu load_gpu(std::string_view name, const std::vector<std::string>& overrides) {
   const bool is_path = names_a_file(name);

@@ -1,5 +1,6 @@
 #include "report/occupancy.hpp"
 #include "cli/command.hpp"
+#include "hwdb/untimed.hpp"
 #include "support/numbers.hpp"
 #include "support/strings.hpp"
 
@@ -31,7 +32,9 @@ int run_occupancy(const Arguments& arguments) {
       .accumulator_registers = arguments.count("agprs").value_or(0),
       .scalar_registers = arguments.count("sgprs").value_or(0)};
   const OccupancyQuery query{resources, arguments.dim3("block").value(), arguments.dim3("grid")};
-  const OccupancyAnalysis analysis = analyse_occupancy(gpu_from(arguments), query);
+  const bool only_named = arguments.host == nullptr && arguments.has("gpu") && !arguments.has("set");
+  const OccupancyAnalysis analysis =
+      analyse_occupancy(only_named ? load_untimed_gpu(*arguments.text("gpu")) : gpu_from(arguments), query);
   return print_result(arguments, analysis, analysis.obstacle.empty() ? exit_answered : exit_failed);
 }
 

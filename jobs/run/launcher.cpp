@@ -21,6 +21,7 @@ namespace {
 // intervals of a sixteenth of the count, so that a long solver costs few predictions and no values but those
 // it reads.
 constexpr std::uint64_t launches_with_own_data = 32, readings_per_doubling = 16;
+constexpr std::uint64_t most_trial_instructions = 1 << 18;  // of a run on made-up data
 
 double warps_of(const KernelLaunch& launch) {
   const std::uint64_t block_warps = (launch.block.count() + warp_lanes - 1) / warp_lanes;
@@ -251,7 +252,8 @@ Launcher::Touched Launcher::touched_by(const KernelLaunch& launch, const Blocks&
     return block->is_tensor && !(std::ranges::binary_search(footprint.indexes, block->range.address) &&
                                  holds_indices(block, std::ranges::find(named, block) - named.begin()));
   });
-  return {live(footprint.reads), writes, steers, footprint.writes.size() == memory_.heap.blocks().size()};
+  return {live(footprint.reads), writes, steers, footprint.writes.size() == memory_.heap.blocks().size(),
+          !footprint.steers.empty()};
 }
 
 SharedLaunch Launcher::with_steering_data(KernelLaunch launch, const Blocks& steers, Series& series) {
@@ -309,6 +311,26 @@ void Launcher::check_asserts(const KernelLaunch& launch, const Touched& touched)
   if (result.status == ExactStatus::Trap) stop_with_error(result);
 }
 
+// A table of pointers in the parameters is seldom full, and its other places may still name old tensors. If
+// no data steers the launch, a run on blank memory that lacks those shows whether it touches them.
+bool Launcher::ignores(const KernelLaunch& launch, const Touched& touched, const Blocks& inputs) const {
+  if (touched.is_steered) return false;
+  DeviceMemory memory;
+  for (const Blocks* const blocks : {&touched.reads, &touched.writes}) {
+    for (const HeapBlock* const block : *blocks) {
+      if (std::ranges::count(inputs, block) > 0) continue;
+      const auto blank = blank_buffer(block->range.address, block->buffer->bytes().size());
+      if (!blank) return false;
+      memory.add(blank);
+    }
+  }
+  const ExactResult result = exact_->run(for_values(launch), memory,
+                                         {.max_instructions = most_trial_instructions,
+                                          .threads = 1,
+                                          .sm_count = memory_.session.gpu().device.sm_count});
+  return result.status == ExactStatus::Finished && result.message.empty();
+}
+
 // The count of an earlier launch of the same shape, or else the sample's.
 double Launcher::cost_of(const SharedLaunch& launch) {
   const auto [entry, is_new] = costs_.try_emplace(shape_key(*launch));
@@ -336,11 +358,10 @@ void Launcher::compute(const KernelLaunch& launch, const Touched& touched) {
   Blocks bystanders;
   const bool has_tensors = std::ranges::any_of(touched.reads, &HeapBlock::is_tensor) ||
                            std::ranges::any_of(touched.writes, &HeapBlock::is_tensor);
-  constexpr std::uint64_t most_guess_instructions = 1 << 18;
   std::optional<DeviceMemory> guess =
       has_tensors ? guessed_copy(touched.reads, touched.writes) : std::nullopt;
   if (guess &&
-      exact_->run(for_values(launch), *guess, {.max_instructions = most_guess_instructions}).status !=
+      exact_->run(for_values(launch), *guess, {.max_instructions = most_trial_instructions}).status !=
           ExactStatus::Finished)
     guess.reset();
   DeviceMemory own = has_tensors ? memory_of({&touched.reads, &touched.writes}) : DeviceMemory();
@@ -434,7 +455,8 @@ device_calls::Status Launcher::launch(device_calls::LaunchRequest request, const
                           [used](HeapBlock* block) {
                             std::erase(used->reads, block);
                             used->left_out.push_back(block->range);
-                          }},
+                          },
+                      .ignores = [=, this](const Blocks& inputs) { return ignores(*launch, *used, inputs); }},
                      prints_);
     if (prints_ && !*has_run)
       session.note("print " + name_,

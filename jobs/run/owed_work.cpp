@@ -210,17 +210,19 @@ bool OwedWork::give_up_hopeless(const Plan& plan) {
   for (const auto task : plan) {
     Outlook outlook{task->why_forgets, !is_trifling(*task)};
     bool has_dear_tensor = false;
-    for (const HeapBlock* const block : task->reads) {
+    Blocks dear;
+    for (HeapBlock* const block : task->reads) {
       const Outlook& input =
           outlooks.try_emplace(block, Outlook{is_wholly_unknown(block) ? block->why_unknown : ""})
               .first->second;
       if (outlook.why_unknown.empty()) outlook.why_unknown = input.why_unknown;
       has_dear_tensor = has_dear_tensor || (input.is_dear && block->is_tensor);
+      if (input.is_dear) dear.push_back(block);
     }
-    if (!outlook.is_dear && has_dear_tensor && task->do_without && !outlook.why_unknown.empty()) {
+    if (!outlook.is_dear && has_dear_tensor && task->do_without &&
+        (!outlook.why_unknown.empty() || task->ignores(dear))) {
       has_dear_tensor = false;
-      for (HeapBlock* const block : Blocks(task->reads)) {
-        if (!outlooks[block].is_dear) continue;
+      for (HeapBlock* const block : dear) {
         if (std::ranges::count(task->writes, block) > 0) {
           has_dear_tensor = true;
           continue;

@@ -35,6 +35,7 @@ struct Task {
   std::string key;                   // equal for launches that do the same to the same inputs; may be empty
   std::optional<double> rough_cost;  // where `cost` takes long to find
   std::function<void(HeapBlock*)> do_without;  // has it take an input as unknown
+  std::function<bool(const Blocks&)> ignores;  // whether it is sure to touch none of these inputs
 
   // Kept by OwedWork.
   std::uint64_t number = 0;

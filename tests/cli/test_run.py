@@ -210,6 +210,7 @@ def test_a_pool_of_tensors_in_virtual_memory(warpwise, root, tmp_path):
     done = warpwise(
         *RUN,
         "--json",
+        "--budget=1000000",
         "--",
         sys.executable,
         PROGRAMS / "pool.py",
@@ -219,4 +220,5 @@ def test_a_pool_of_tensors_in_virtual_memory(warpwise, root, tmp_path):
     assert {"the program has its own sitecustomize", "1 device, 2 MiB used: [7.0, 0.0]"} <= set(
         done.stderr.splitlines()
     )
-    assert calls(json.loads(done.stdout))["saxpy"] == 1
+    assert "the budget is enough for one: [7.0, 16.0]" in done.stderr.splitlines()
+    assert calls(json.loads(done.stdout))["saxpy"] == 3

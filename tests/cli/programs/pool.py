@@ -36,3 +36,23 @@ assert cuda.cuLaunchKernel(saxpy, 1, 1, 1, 32, 1, 1, 0, None, pointers, None) ==
 product = tensor(0, 5)
 assert cuda.cublasCreate_v2(c.byref(blas)) == cuda.cublasSdgmm(blas, 0, 1, 1, y, 1, y, 1, product, 1) == 0
 print(f"{count.value} device, {memory[2] >> 20} MiB used: {[item(y), item(product)]}")
+
+# Two long launches, and a short one whose table of pointers names the first one's result to no purpose.
+PICK = b""".version 8.0
+.target sm_90
+.address_size 64
+.visible .entry pick(.param .align 8 .b8 table[16], .param .u64 out) {
+.reg .b64 %d<3>; .reg .b32 %r;
+mov.u64 %d0, table; mov.u32 %r, %ctaid.x; mad.wide.u32 %d0, %r, 8, %d0; ld.param.u64 %d1, [%d0];
+ld.param.u64 %d2, [out]; ld.global.u32 %r, [%d1]; st.global.u32 [%d2], %r; ret;
+}"""
+unused, wanted, picked, pick = tensor(1024, 1), tensor(1536, 2), tensor(2048, 0), c.c_void_p()
+for result in (unused, wanted):
+    pointers[2], pointers[3] = c.addressof(y), c.addressof(result)
+    assert cuda.cuLaunchKernel(saxpy, 2048, 1, 1, 1024, 1, 1, 0, None, pointers, None) == 0
+assert cuda.cuModuleLoadData(c.byref(module), PICK) == 0
+assert cuda.cuModuleGetFunction(c.byref(pick), module, b"pick") == 0
+table = (c.c_void_p * 2)(y, unused)
+pointers[0], pointers[1] = c.addressof(table), c.addressof(picked)
+assert cuda.cuLaunchKernel(pick, 1, 1, 1, 1, 1, 1, 0, None, pointers, None) == 0
+print(f"the budget is enough for one: {[item(picked), item(wanted)]}")

@@ -17,6 +17,19 @@ constexpr std::uint64_t unknown_buffers = 1 << 17;    // past the places of all 
 
 unsigned bytes_of(Type type) { return std::max(1U, bits_of(type) / 8); }
 
+constexpr std::uint64_t in_each_byte(std::uint8_t byte) { return byte * std::uint64_t{0x0101010101010101}; }
+
+// A copy of a fixed size is no call.
+void copy_element(void* to, const void* from, unsigned bytes) {
+  if (bytes == 4) {
+    std::memcpy(to, from, 4);
+  } else if (bytes == 1) {
+    std::memcpy(to, from, 1);
+  } else {
+    std::memcpy(to, from, bytes);
+  }
+}
+
 std::span<const std::uint8_t> bytes_from(std::span<const std::uint8_t> bytes, std::uint64_t offset) {
   return bytes.subspan(std::min<std::uint64_t>(offset, bytes.size()));
 }
@@ -60,6 +73,11 @@ LaunchMemory::LaunchMemory(const Program& program, const Launch& launch, LoadWat
     }
     variable_contents_[found - program.variables.begin()] = contents.view;
   }
+  for (const Allocation& buffer : launch.memory.allocations())
+    has_global_contents_ |= !buffer.contents.view.empty();
+  for (std::size_t index = 0; index < program.variables.size(); ++index)
+    has_global_contents_ |=
+        program.variables[index].space == Space::Global && !variable_contents_[index].empty();
 }
 
 std::optional<std::size_t> LaunchMemory::buffer_at(std::uint64_t address) const {
@@ -70,6 +88,7 @@ std::optional<std::size_t> LaunchMemory::buffer_at(std::uint64_t address) const 
 
 std::span<const std::uint8_t> LaunchMemory::known_from(Space space, std::uint64_t address) const {
   if (space == Space::Parameter) return bytes_from(launch_.parameters, address);
+  if (space == Space::Global && !has_global_contents_) return {};
   if (const Allocation* buffer = space == Space::Constant ? nullptr : launch_.memory.find(address))
     return bytes_from(buffer->contents.view, address - buffer->base);
   for (std::size_t index = 0; index < program_.variables.size(); ++index) {
@@ -89,12 +108,7 @@ Datum LaunchMemory::read(Space space, std::uint64_t address, Type type, Type kin
   if (bytes.size() < count)
     return stand_in(space == Space::Constant ? constant_window + address : address, type, kind);
   Datum datum;
-  // A copy of a fixed size is no call.
-  if (count == 4) {
-    std::memcpy(&datum.bits, bytes.data(), 4);
-  } else {
-    std::memcpy(&datum.bits, bytes.data(), count);
-  }
+  copy_element(&datum.bits, bytes.data(), count);
   return datum;
 }
 
@@ -114,16 +128,28 @@ Datum LaunchMemory::load(std::uint32_t instruction, Space space, std::uint64_t a
   return {offset / bytes & low_mask(std::min(31U, 8 * bytes_of(type))), true};
 }
 
+// Neighbouring lanes mostly lie in one piece.
+GlobalStores::Word* GlobalStores::find_word(std::uint64_t address, bool create) const {
+  const std::uint64_t number = address / piece_bytes;
+  if (number != latest_number_ || (create && latest_ == nullptr)) {
+    const auto found = create ? pieces_.try_emplace(number).first : pieces_.find(number);
+    latest_number_ = number;
+    latest_ = found != pieces_.end() ? &found->second : nullptr;
+  }
+  return latest_ != nullptr ? &(*latest_)[address % piece_bytes / 8] : nullptr;
+}
+
 std::optional<Datum> GlobalStores::read(std::uint64_t address, Type type, Type kind, Datum given) const {
-  const auto found = words_.find(address / 8);
+  const Word* const found = find_word(address, false);
   const unsigned start = address % 8, count = std::min(bytes_of(type), 8 - start);
   const unsigned wanted = static_cast<unsigned>(low_mask(count)) << start;
-  const unsigned written = found == words_.end() ? 0 : found->second.written & wanted;
-  if (std::any_of(skipped_.begin() + (written == 0 ? 0 : found->second.skips_before), skipped_.end(),
+  const unsigned written = found == nullptr ? 0 : found->written & wanted;
+  if (written == 0 && given.unknown) return std::nullopt;
+  if (std::any_of(skipped_.begin() + (written == 0 ? 0 : found->skips_before), skipped_.end(),
                   [&](const SkippedStores& each) { return each.cover(address); }))
     return stand_in(address, type, kind);
   if (written == 0) return std::nullopt;
-  const Word& word = found->second;
+  const Word& word = *found;
   given.unknown = (given.unknown && written != wanted) || (word.unknown & written) != 0;
   for (unsigned byte = 0; byte < count; ++byte) {
     if ((written >> (start + byte) & 1) != 0)
@@ -134,10 +160,10 @@ std::optional<Datum> GlobalStores::read(std::uint64_t address, Type type, Type k
 }
 
 void GlobalStores::write(std::uint64_t address, unsigned bytes, Datum datum) {
-  Word& word = words_[address / 8];
+  Word& word = *find_word(address, true);
   const unsigned start = address % 8, count = std::min(bytes, 8 - start);
   const auto mask = static_cast<std::uint8_t>(low_mask(count) << start);
-  std::memcpy(&word.bytes[start], &datum.bits, count);
+  copy_element(&word.bytes[start], &datum.bits, count);
   word.written |= mask;
   word.unknown = datum.unknown ? word.unknown | mask : word.unknown & ~mask;
   word.skips_before = static_cast<std::uint32_t>(skipped_.size());
@@ -155,8 +181,10 @@ Datum SharedContents::read(std::uint64_t offset, Type type, Type kind) const {
   if (offset + count > bytes_.size() || states_[offset] == Unwritten)
     return stand_in(shared_window + offset, type, kind);
   Datum datum;
-  std::memcpy(&datum.bits, &bytes_[offset], count);
-  for (unsigned byte = 0; byte < count; ++byte) datum.unknown |= states_[offset + byte] != Known;
+  copy_element(&datum.bits, &bytes_[offset], count);
+  std::uint64_t states = 0;
+  copy_element(&states, &states_[offset], count);
+  datum.unknown = states != (in_each_byte(Known) & low_mask(8 * count));
   return datum;
 }
 
@@ -166,8 +194,9 @@ void SharedContents::write(std::uint64_t offset, unsigned bytes, Datum datum) {
     bytes_.resize(2 * (offset + bytes));
     states_.resize(bytes_.size(), Unwritten);
   }
-  std::memcpy(&bytes_[offset], &datum.bits, bytes);
-  std::fill_n(&states_[offset], bytes, datum.unknown ? StandIn : Known);
+  copy_element(&bytes_[offset], &datum.bits, bytes);
+  const std::uint64_t states = in_each_byte(datum.unknown ? StandIn : Known);
+  copy_element(&states_[offset], &states, bytes);
 }
 
 }  // namespace warpwise::inline executor

@@ -61,6 +61,7 @@ class LaunchMemory {
   LoadWatcher watcher_;
   StandIns stand_ins_;
   std::vector<std::span<const std::uint8_t>> variable_contents_;  // parallel to Program::variables
+  bool has_global_contents_ = false;
 };
 
 // What a store would have written in skipped iterations: `bytes` at `first`, and `count` - 1 strides on.
@@ -76,7 +77,7 @@ struct SkippedStores {
 // What one block has stored in global memory.
 class GlobalStores {
  public:
-  // Empty if the block has not written there. `given` is what the launch put there.
+  // Empty if `given`, which is what the launch put there, still holds.
   [[nodiscard]] std::optional<Datum> read(std::uint64_t address, Type type, Type kind, Datum given) const;
   void write(std::uint64_t address, unsigned bytes, Datum datum);
   void forget(const SkippedStores& stores) { skipped_.push_back(stores); }
@@ -87,7 +88,14 @@ class GlobalStores {
     std::uint8_t written = 0, unknown = 0;  // a bit for each byte
     std::uint32_t skips_before = 0;
   };
-  std::unordered_map<std::uint64_t, Word> words_;
+  static constexpr std::uint64_t piece_bytes = 64;
+  using Piece = std::array<Word, piece_bytes / 8>;
+
+  Word* find_word(std::uint64_t address, bool create) const;
+
+  mutable std::unordered_map<std::uint64_t, Piece> pieces_;
+  mutable std::uint64_t latest_number_ = 0;
+  mutable Piece* latest_ = nullptr;  // null if there is none of that number
   std::vector<SkippedStores> skipped_;
 };
 

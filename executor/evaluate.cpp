@@ -16,21 +16,24 @@ struct Operands {
   const Value &a, &b, &c;
   Value& result;
 
-  // Applies a function of one lane's operands, once if they are uniform.
+  // Applies a function of one lane's operands.
   template <class Function>
   void map(Function function) const {
-    if (a.uniform && b.uniform && c.uniform) {
-      const Bits scalar = function(a.bits[0], b.bits[0], c.bits[0]);
-      result.bits.fill(scalar);
-      result.uniform = true;
-      return;
-    }
     LaneBits
         bits;  // NOLINT(*-member-init): a local array lets the compiler vectorise, whatever `result` aliases
     for (unsigned lane = 0; lane < warp_lanes; ++lane)
       bits[lane] = function(a.bits[lane], b.bits[lane], c.bits[lane]);
     result.bits = bits;
-    result.uniform = false;
+  }
+};
+
+struct LaneOperands {
+  Bits a, b, c;
+  Bits& result;
+
+  template <class Function>
+  void map(Function function) const {
+    result = function(a, b, c);
   }
 };
 
@@ -46,6 +49,17 @@ struct IntegerType {
   [[nodiscard]] Bits ordered(Bits x) const { return (x & mask) ^ sign; }  // compares as unsigned
   [[nodiscard]] Bits extended(Bits x) const { return ordered(x) - sign; }
   [[nodiscard]] WideBits wide(Bits x) const { return static_cast<WideBits>(ordered(x)) - sign; }
+};
+
+// What a comparison gives for each outcome.
+struct Outcomes {
+  Bits less, equal, greater, unordered;
+
+  explicit Outcomes(unsigned relation)
+      : less(relation / Less % 2),
+        equal(relation / Equal % 2),
+        greater(relation / Greater % 2),
+        unordered(relation / Unordered % 2) {}
 };
 
 Bits extract_field(const IntegerType& type, Bits x, Bits position, Bits length) {
@@ -71,7 +85,19 @@ Bits permute_bytes(Bits low, Bits high, Bits selector) {
   return result;
 }
 
-void evaluate_logic3(const Operands& in, unsigned table, Bits mask) {
+// Swaps neighbouring bits, then pairs, and so on.
+Bits reverse_bits(Bits x) {
+  const auto swap = [&](unsigned width, Bits lower) { x = (x & lower) << width | (x >> width & lower); };
+  swap(1, 0x5555555555555555);
+  swap(2, 0x3333333333333333);
+  swap(4, 0x0f0f0f0f0f0f0f0f);
+  swap(8, 0x00ff00ff00ff00ff);
+  swap(16, 0x0000ffff0000ffff);
+  return std::rotl(x, 32);
+}
+
+template <class In>
+void evaluate_logic3(const In& in, unsigned table, Bits mask) {
   std::array<Bits, 8> row{};
   for (unsigned index = 0; index < 8; ++index) row[index] = (table >> index & 1) != 0 ? mask : 0;
   const auto pick = [](Bits which, Bits one, Bits zero) { return zero ^ (which & (one ^ zero)); };
@@ -81,7 +107,8 @@ void evaluate_logic3(const Operands& in, unsigned table, Bits mask) {
   });
 }
 
-void evaluate_bitwise(const Operation& operation, const Operands& in) {
+template <class In>
+void evaluate_bitwise(const Operation& operation, const In& in) {
   const IntegerType t(operation.type);
   switch (operation.code) {
     case Opcode::And:
@@ -128,15 +155,12 @@ void evaluate_bitwise(const Operation& operation, const Operands& in) {
       return in.map(
           [=](Bits a, Bits, Bits) -> Bits { return std::countl_zero(a & t.mask) - (64 - t.width); });
     default:  // Reverse
-      return in.map([=](Bits a, Bits, Bits) {
-        Bits reversed = 0;
-        for (unsigned bit = 0; bit < t.width; ++bit) reversed = reversed << 1 | (a >> bit & 1);
-        return reversed;
-      });
+      return in.map([=](Bits a, Bits, Bits) { return reverse_bits(a) >> (64 - t.width); });
   }
 }
 
-void evaluate_integer(const Operation& operation, const Operands& in) {
+template <class In>
+void evaluate_integer(const Operation& operation, const In& in) {
   const IntegerType t(operation.type);
   switch (operation.code) {
     case Opcode::Add:
@@ -152,6 +176,9 @@ void evaluate_integer(const Operation& operation, const Operands& in) {
         return (t.extended(a) * t.extended(b) + c) & mask;
       });
     case Opcode::MulHigh:
+      if (t.width <= 32)
+        return in.map(
+            [=](Bits a, Bits b, Bits) { return t.extended(a) * t.extended(b) >> t.width & t.mask; });
       return in.map([=](Bits a, Bits b, Bits) {
         __extension__ using Product = unsigned __int128;
         return static_cast<Bits>(static_cast<Product>(t.wide(a)) * static_cast<Product>(t.wide(b)) >>
@@ -176,9 +203,9 @@ void evaluate_integer(const Operation& operation, const Operands& in) {
     case Opcode::Neg:
       return in.map([=](Bits a, Bits, Bits) { return (0 - a) & t.mask; });
     case Opcode::Compare:
-      return in.map([=, wanted = Bits{operation.mode}](Bits a, Bits b, Bits) {
+      return in.map([=, wanted = Outcomes(operation.mode)](Bits a, Bits b, Bits) {
         const Bits x = t.ordered(a), y = t.ordered(b);
-        return wanted >> (static_cast<unsigned>(x >= y) + static_cast<unsigned>(x > y)) & 1;
+        return x < y ? wanted.less : x == y ? wanted.equal : wanted.greater;
       });
     default:
       return evaluate_bitwise(operation, in);
@@ -217,8 +244,8 @@ double float_function(const Operation& operation, double a, double b) {
 }
 
 // Narrow types are computed in double and rounded once, which is exact for their sums and products.
-template <class Read, class Write>
-void evaluate_float_as(const Operation& operation, const Operands& in, Read read, Write write) {
+template <class In, class Read, class Write>
+void evaluate_float_as(const Operation& operation, const In& in, Read read, Write write) {
   switch (operation.code) {
     case Opcode::Add:
       return in.map([=](Bits a, Bits b, Bits) { return write(read(a) + read(b)); });
@@ -229,17 +256,19 @@ void evaluate_float_as(const Operation& operation, const Operands& in, Read read
         return in.map([=](Bits a, Bits b, Bits c) { return write(read(a) * read(b) + read(c)); });
       return in.map([=](Bits a, Bits b, Bits c) { return write(std::fma(read(a), read(b), read(c))); });
     case Opcode::Compare:
-      return in.map([=, wanted = operation.mode](Bits a, Bits b, Bits) {
+      return in.map([=, wanted = Outcomes(operation.mode)](Bits a, Bits b, Bits) {
         const double x = read(a), y = read(b);
-        const int outcome = (x < y ? Less : 0) | (x == y ? Equal : 0) | (x > y ? Greater : 0);
-        return static_cast<Bits>((wanted & (outcome == 0 ? Unordered : outcome)) != 0);
+        const Bits less = Bits{0} - (x < y), equal = Bits{0} - (x == y), greater = Bits{0} - (x > y);
+        return (less & wanted.less) | (equal & wanted.equal) | (greater & wanted.greater) |
+               (~(less | equal | greater) & wanted.unordered);
       });
     default:
       return in.map([&](Bits a, Bits b, Bits) { return write(float_function(operation, read(a), read(b))); });
   }
 }
 
-void evaluate_float(const Operation& operation, const Operands& in) {
+template <class In>
+void evaluate_float(const Operation& operation, const In& in) {
   const Type type = operation.type;
   const Bits sign = Bits{1} << (bits_of(type) - 1);
   if (operation.code == Opcode::Abs) return in.map([=](Bits a, Bits, Bits) { return a & (sign - 1); });
@@ -269,12 +298,34 @@ Bits saturate_into(double value, const IntegerType& type) {
          type.mask;
 }
 
-void evaluate_convert(const Operation& operation, const Operands& in) {
+// Of a number within the range of singles.
+Bits single_bits(double value, Rounding rounding) {
+  const auto nearest = static_cast<float>(value);
+  const Bits bits = std::bit_cast<std::uint32_t>(nearest);
+  if (rounding == Rounding::Nearest) return bits;
+  const bool outward = rounding == (value > 0 ? Rounding::Up : Rounding::Down);
+  const double excess = std::fabs(static_cast<double>(nearest)) - std::fabs(value);
+  return outward ? bits + (excess < 0 ? 1 : 0) : bits - (excess > 0 ? 1 : 0);
+}
+
+template <class In>
+void evaluate_convert(const Operation& operation, const In& in) {
   const Type to = operation.type, from = operation.from;
   const IntegerType source(from), target(to);
   const auto rounding = static_cast<Rounding>(operation.mode);
   if (!is_float(from) && !is_float(to))
     return in.map([=](Bits a, Bits, Bits) { return source.extended(a) & target.mask; });
+  // Machine code has both of these in every integer division.
+  if (to == Type::F32 && !is_float(from) && source.width <= 32) {
+    return in.map([=](Bits a, Bits, Bits) {
+      return single_bits(static_cast<double>(static_cast<std::int64_t>(source.extended(a))), rounding);
+    });
+  }
+  if (from == Type::F32 && !is_float(to) && rounding == Rounding::Zero) {
+    return in.map([=](Bits a, Bits, Bits) {
+      return saturate_into(std::bit_cast<float>(static_cast<std::uint32_t>(a)), target);
+    });
+  }
   in.map([=](Bits a, Bits, Bits) {
     const double value = is_float(from) ? float_from_bits(a, from) : static_cast<double>(source.wide(a));
     return is_float(to) ? float_to_bits(value, to, rounding)
@@ -321,6 +372,9 @@ Value reduce_lanes(const Operation& operation, const Value& a, LaneMask active) 
         out.bits[lane] |= static_cast<Bits>(((in.a.bits[lane] ^ in.a.bits[other]) & mask) == 0) << other;
       });
     });
+  } else if (operation.code == Opcode::Shuffle && in.a.uniform && in.a.unknown == 0) {
+    out = Value::of(in.a.bits[0] & mask);
+    out.unknown = in.b.unknown | in.c.unknown;
   } else {
     out.unknown = in.b.unknown | in.c.unknown;
     for (unsigned lane = 0; lane < warp_lanes; ++lane) {
@@ -350,18 +404,8 @@ LaneMask unknown_lanes(const Operation& operation, const Value& a, const Value& 
   return any;
 }
 
-}  // namespace
-
-WARPWISE_WIDE_VECTORS void evaluate(const Operation& operation, const Value& a, const Value& b,
-                                    const Value& c, LaneMask active, Value& result) {
-  const Operands in{a, b, c, result};
-  const std::uint32_t loaded_at = std::max({a.loaded_at, b.loaded_at, c.loaded_at});
-  if (operation.code >= Opcode::Ballot) {
-    evaluate_across_lanes(operation, in, active);
-    result.loaded_at = loaded_at;
-    return;
-  }
-  const LaneMask unknown = unknown_lanes(operation, a, b, c);
+template <class In>
+void evaluate_within_lanes(const Operation& operation, const In& in) {
   const Bits mask = low_mask(bits_of(operation.type));
   if (operation.code == Opcode::Move) {
     in.map([=](Bits x, Bits, Bits) { return x & mask; });
@@ -374,8 +418,57 @@ WARPWISE_WIDE_VECTORS void evaluate(const Operation& operation, const Value& a, 
   } else {
     evaluate_integer(operation, in);
   }
+}
+
+std::uint32_t latest_load(const Value& a, const Value& b, const Value& c) {
+  return std::max({a.loaded_at, b.loaded_at, c.loaded_at});
+}
+
+}  // namespace
+
+[[gnu::flatten, gnu::noinline]] std::uint64_t evaluate_lane(const Operation& operation, std::uint64_t a,
+                                                            std::uint64_t b, std::uint64_t c) {
+  Bits result = 0;
+  evaluate_within_lanes(operation, LaneOperands{a, b, c, result});
+  return result;
+}
+
+void evaluate_uniform(const Operation& operation, const Value& a, const Value& b, const Value& c,
+                      Value& result) {
+  result.set_scalar(evaluate_lane(operation, a.bits[0], b.bits[0], c.bits[0]),
+                    unknown_lanes(operation, a, b, c), latest_load(a, b, c));
+}
+
+void evaluate_lanes(const Operation& operation, const Value& a, const Value& b, const Value& c,
+                    LaneMask lanes, Value& result) {
+  result.unknown = (result.unknown & ~lanes) | (unknown_lanes(operation, a, b, c) & lanes);
+  result.loaded_at = latest_load(a, b, c);
+  result.spread().uniform = false;
+  for_each_lane(lanes, [&](unsigned lane) {
+    result.bits[lane] = evaluate_lane(operation, a.in(lane), b.in(lane), c.in(lane));
+  });
+}
+
+WARPWISE_WIDE_VECTORS void evaluate(const Operation& operation, const Value& a, const Value& b,
+                                    const Value& c, LaneMask active, Value& result) {
+  const Operands in{a, b, c, result};
+  const std::uint32_t loaded_at = latest_load(a, b, c);
+  if (operation.code >= Opcode::Ballot) {
+    evaluate_across_lanes(operation, in, active);
+    result.loaded_at = loaded_at;
+    return;
+  }
+  const LaneMask unknown = unknown_lanes(operation, a, b, c);
+  const bool uniform = a.uniform && b.uniform && c.uniform;
+  if (uniform) {
+    result.bits.fill(evaluate_lane(operation, a.bits[0], b.bits[0], c.bits[0]));
+  } else {
+    evaluate_within_lanes(operation, in);
+  }
   result.unknown = unknown;
   result.loaded_at = loaded_at;
+  result.uniform = uniform;
+  result.is_scalar = false;
 }
 
 }  // namespace warpwise::inline executor

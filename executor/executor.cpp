@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 
+#include "executor/products.hpp"
 #include "executor/range_tests.hpp"
 #include "executor/symbolic/overruns.hpp"
 #include "executor/turns.hpp"
@@ -74,8 +75,8 @@ void note_address_axes(const std::vector<GlobalAccess>& accesses, Plan& plan) {
 
 Executor::Executor(std::shared_ptr<const Program> program, const Launch& launch, const Gpu& gpu,
                    LoadWatcher watcher, StandIns stand_ins)
-    : Executor(with_range_tests_decided(std::move(program), launch, gpu), launch, gpu, SliceGoal::Requests,
-               std::move(watcher), stand_ins) {}
+    : Executor(with_range_tests_decided(without_stored_products(std::move(program)), launch, gpu), launch,
+               gpu, SliceGoal::Requests, std::move(watcher), stand_ins) {}
 
 Executor::Executor(std::shared_ptr<const Program> program, Launch launch, const Gpu& gpu, SliceGoal goal,
                    LoadWatcher watcher, StandIns stand_ins)
@@ -85,35 +86,56 @@ Executor::Executor(std::shared_ptr<const Program> program, Launch launch, const 
       rules_{gpu.banks, gpu.coalescing},
       sm_count_(std::max<std::uint32_t>(gpu.device.sm_count, 1)),
       shared_bytes_(shared_allocation(*program_, launch_, gpu)) {
-  prepare(goal, std::nullopt);
+  prepare(goal, {}, std::nullopt);
 }
 
 Executor::Executor(const Executor& other, SliceGoal goal)
     : program_(other.program_),
       launch_(other.launch_),
       memory_(*program_, launch_, other.memory_.watcher(), other.memory_.stand_ins()),
-      read_back_(other.read_back_),
       rules_(other.rules_),
       sm_count_(other.sm_count_),
       shared_bytes_(other.shared_bytes_) {
-  prepare(goal, other.plan_.usual_data);
+  prepare(goal, other.analysis_->read_back, other.plan().usual_data);
+}
+
+Executor::Executor(const Executor& other, const Guesses& guesses)
+    : program_(other.program_),
+      launch_(other.launch_),
+      memory_(*program_, launch_, {}, guesses.stand_ins),
+      rules_(other.rules_),
+      sm_count_(other.sm_count_),
+      shared_bytes_(other.shared_bytes_),
+      analysis_(other.analysis_) {
+  launch_.guess = guesses.branches;
+  launch_.other_images = guesses.images;
 }
 
 // Following the paths shows which stores are read back. Their values are then needed too, and so on.
-void Executor::prepare(SliceGoal goal, std::optional<Type> usual_data) {
+void Executor::prepare(SliceGoal goal, ReadBack read_back, std::optional<Type> usual_data) {
+  analysis_ = std::make_shared<Analysis>();
+  Plan& plan = analysis_->plan;
   std::optional<Paths> paths;
   do {
-    plan_ = make_plan(*program_, goal, read_back_, usual_data);
-    paths = follow_paths(*program_, plan_, launch_, memory_);
+    plan = make_plan(*program_, goal, read_back, usual_data);
+    paths = follow_paths(*program_, plan, launch_, memory_);
   } while (paths && goal == SliceGoal::Requests &&
-           add_read_back(*program_, plan_, paths->accesses, read_back_));
-  sites_.by_loop.resize(plan_.loops.size());
+           add_read_back(*program_, plan, paths->accesses, read_back));
+  analysis_->read_back = std::move(read_back);
+  analysis_->sites.by_loop.resize(plan.loops.size());
   if (!paths) return;
-  for (const PathLoop& loop : paths->loops) plan_.loops[loop.loop].inductions = loop.inductions;
-  note_address_axes(paths->accesses, plan_);
+  for (const PathLoop& loop : paths->loops) plan.loops[loop.loop].inductions = loop.inductions;
+  note_address_axes(paths->accesses, plan);
   if (goal == SliceGoal::Requests)
-    overrunning_block_ = find_overrunning_block(*paths, shared_bytes_, launch_, memory_);
-  sites_ = find_work_sites(plan_, std::move(*paths));
+    analysis_->overrunning_block = find_overrunning_block(*paths, shared_bytes_, launch_, memory_);
+  analysis_->sites = find_work_sites(plan, std::move(*paths));
+}
+
+bool Executor::runs_clusters() const {
+  const std::uint64_t size = launch_.cluster.count();
+  const bool is_whole = clusters_of(launch_.grid, launch_.cluster).count() * size == launch_.grid.count();
+  return size > 1 && size <= most_cluster_blocks && is_whole && plan().uses_mbarriers &&
+         plan().warps_communicate;
 }
 
 BlockTrace Executor::run_block(std::uint64_t block) const {
@@ -128,21 +150,18 @@ BlockTrace Executor::run_every_iteration(std::uint64_t block) const {
 
 BlockTrace Executor::run_block(std::uint64_t block, WarpChoice choice, double& effort,
                                Skipping skipping) const {
+  const bool in_cluster = runs_clusters();
+  const bool is_kept = in_cluster || (plan().goal == SliceGoal::Requests && choice.step == 1 &&
+                                      skipping == Skipping::Foreseeable);
+  if (std::optional<BlockTrace> kept = is_kept ? kept_.find(block, skipping) : std::nullopt)
+    return std::move(*kept);
   const auto [cluster, rank] = cluster_place(launch_.grid, launch_.cluster, block);
-  const std::uint64_t size = launch_.cluster.count();
-  const bool is_whole = clusters_of(launch_.grid, launch_.cluster).count() * size == launch_.grid.count();
-  if (size == 1 || size > most_cluster_blocks || !is_whole || !plan_.uses_mbarriers ||
-      !plan_.warps_communicate)
-    return std::move(run_together({block}, choice, effort, skipping).front());
-  const std::scoped_lock lock(latest_.mutex);
-  if (latest_.traces.empty() || latest_.traces[rank].block != block || latest_.skipping != skipping) {
-    std::vector<std::uint64_t> blocks;
-    for (std::uint32_t each = 0; each < size; ++each)
-      blocks.push_back(block_in_cluster(launch_.grid, launch_.cluster, {cluster, each}));
-    latest_.traces = run_together(blocks, choice, effort, skipping);
-    latest_.skipping = skipping;
-  }
-  return latest_.traces[rank];
+  std::vector<std::uint64_t> blocks(in_cluster ? launch_.cluster.count() : 1, block);
+  for (std::uint32_t each = 0; in_cluster && each < blocks.size(); ++each)
+    blocks[each] = block_in_cluster(launch_.grid, launch_.cluster, {cluster, each});
+  std::vector<BlockTrace> traces = run_together(blocks, choice, effort, skipping);
+  if (is_kept) kept_.keep(traces, skipping);
+  return std::move(traces[in_cluster ? rank : 0]);
 }
 
 std::vector<BlockTrace> Executor::run_together(const std::vector<std::uint64_t>& blocks, WarpChoice choice,
@@ -150,14 +169,15 @@ std::vector<BlockTrace> Executor::run_together(const std::vector<std::uint64_t>&
   ClusterState cluster{{}, Phases(blocks.size())};
   std::deque<BlockState> states;
   for (const std::uint64_t block : blocks) {
-    states.push_back({*program_, plan_, launch_, memory_, sm_count_, block, RequestShapes(rules_), sites_,
-                      profiles_, shared_bytes_, skipping, cluster, static_cast<std::uint32_t>(states.size()),
+    states.push_back({*program_, plan(), launch_, memory_, sm_count_, block, RequestShapes(rules_), sites(),
+                      analysis_->profiles, shared_bytes_, skipping, cluster,
+                      static_cast<std::uint32_t>(states.size()),
                       cluster_place(launch_.grid, launch_.cluster, block).rank});
-    states.back().most_trips.resize(plan_.loops.size());
+    states.back().most_trips.resize(plan().loops.size());
     cluster.blocks.push_back(&states.back());
   }
   std::vector<BlockTrace> traces(blocks.size());
-  if (plan_.warps_communicate) {
+  if (plan().warps_communicate) {
     std::vector<WarpRunner> warps;
     warps.reserve(warp_count() * blocks.size());
     for (BlockState& state : states) {
@@ -176,7 +196,9 @@ std::vector<BlockTrace> Executor::run_together(const std::vector<std::uint64_t>&
   }
   for (BlockState& state : states) {
     BlockTrace& trace = traces[state.member];
-    effort += static_cast<double>(state.effort + shape_effort * state.shapes.count());
+    state.effort += shape_effort * state.shapes.count();
+    effort += static_cast<double>(state.effort);
+    effort_ += state.effort;
     trace.block = state.block;
     trace.footprints = state.shapes.take_footprints();
     trace.assumptions.assign(state.assumptions.begin(), state.assumptions.end());

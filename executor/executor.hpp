@@ -1,13 +1,14 @@
 // Executes whole blocks of one launch.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
-#include <mutex>
 
 #include "executor/block_state.hpp"
 #include "executor/contents.hpp"
 #include "executor/effort.hpp"
+#include "executor/kept_traces.hpp"
 #include "executor/plan.hpp"
 #include "executor/request_shapes.hpp"
 #include "executor/symbolic/work_sites.hpp"
@@ -22,6 +23,13 @@ struct WarpChoice {
   std::uint32_t first = 0, step = 1;
 };
 
+// What to take for the things that a launch leaves open.
+struct Guesses {
+  Guess branches = Guess::Random;
+  StandIns stand_ins = StandIns::Random;
+  Image images{};
+};
+
 class Executor {
  public:
   Executor(std::shared_ptr<const Program> program, const Launch& launch, const Gpu& gpu,
@@ -31,6 +39,8 @@ class Executor {
            LoadWatcher watcher = {}, StandIns stand_ins = StandIns::Random);
   // The same launch, on the same stand-ins, for another goal.
   Executor(const Executor& other, SliceGoal goal);
+  // The same launch and plan under other guesses, with no watcher.
+  Executor(const Executor& other, const Guesses& guesses);
   Executor(const Executor&) = delete;  // its memory refers to its launch
   Executor& operator=(const Executor&) = delete;
 
@@ -43,36 +53,42 @@ class Executor {
   [[nodiscard]] const Program& program() const { return *program_; }
   [[nodiscard]] const Launch& launch() const { return launch_; }
   [[nodiscard]] const LaunchMemory& memory() const { return memory_; }
-  [[nodiscard]] const Plan& plan() const { return plan_; }
-  [[nodiscard]] const WorkSites& sites() const { return sites_; }
+  [[nodiscard]] const Plan& plan() const { return analysis_->plan; }
+  [[nodiscard]] const WorkSites& sites() const { return analysis_->sites; }
   // One whose formulas say that it accesses shared memory outside its allocation.
-  [[nodiscard]] std::optional<std::uint64_t> overrunning_block() const { return overrunning_block_; }
+  [[nodiscard]] std::optional<std::uint64_t> overrunning_block() const {
+    return analysis_->overrunning_block;
+  }
+  // Whether the blocks of a cluster have to be run together.
+  [[nodiscard]] bool runs_clusters() const;
+  // Of all the blocks that it has run.
+  [[nodiscard]] double effort() const { return static_cast<double>(effort_); }
   [[nodiscard]] std::uint32_t warp_count() const {
     return static_cast<std::uint32_t>((launch_.block.count() + warp_lanes - 1) / warp_lanes);
   }
 
  private:
-  void prepare(SliceGoal goal, std::optional<Type> usual_data);
+  struct Analysis {
+    ReadBack read_back;
+    Plan plan;
+    WorkSites sites;
+    std::optional<std::uint64_t> overrunning_block;
+    SharedProfiles profiles;
+  };
+
+  void prepare(SliceGoal goal, ReadBack read_back, std::optional<Type> usual_data);
   std::vector<BlockTrace> run_together(const std::vector<std::uint64_t>& blocks, WarpChoice choice,
                                        double& effort, Skipping skipping) const;
 
   std::shared_ptr<const Program> program_;
   Launch launch_;
   LaunchMemory memory_;
-  ReadBack read_back_;
-  Plan plan_;
-  WorkSites sites_;
-  mutable SharedProfiles profiles_;
   RequestRules rules_;
   std::uint32_t sm_count_;
   std::uint64_t shared_bytes_;
-  std::optional<std::uint64_t> overrunning_block_;
-  // A cluster's blocks are often asked for one after another.
-  mutable struct {
-    std::mutex mutex;
-    std::vector<BlockTrace> traces;
-    Skipping skipping = Skipping::Foreseeable;
-  } latest_;
+  std::shared_ptr<Analysis> analysis_;  // only its profiles change once it is made
+  mutable KeptTraces kept_;
+  mutable std::atomic<std::uint64_t> effort_ = 0;
 };
 
 }  // namespace warpwise::inline executor

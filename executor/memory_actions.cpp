@@ -108,14 +108,14 @@ Value load_element(const Step& step, const Instruction& instruction, const Reque
     Datum datum;
     if (request.space == Space::Local) {
       datum = read_local(warp, lane, address, type, value.loaded_at);
-    } else if (const auto stored = sees_stores ? read_back(step, address, type, block) : std::nullopt) {
-      datum = *stored;
     } else if (request.remote || (request.space == Space::Global && instruction.polls)) {
-      datum = stand_in(address + 8 * warp.steps, type, kind);
+      const auto stored = sees_stores ? read_back(step, address, type, block) : std::nullopt;
+      datum = stored ? *stored : stand_in(address + 8 * warp.steps, type, kind);
+    } else if (request.space == Space::Shared) {
+      datum = block.shared.read(address, type, kind);
     } else {
-      datum = request.space == Space::Shared
-                  ? block.shared.read(address, type, kind)
-                  : block.memory.load(step.index, request.space, address, type, kind);
+      datum = block.memory.load(step.index, request.space, address, type, kind);
+      if (sees_stores) datum = block.global.read(address, type, kind, datum).value_or(datum);
     }
     value.bits[lane] = extend(datum.bits, type);
     value.unknown |= static_cast<LaneMask>(datum.unknown) << lane;
@@ -132,6 +132,13 @@ Datum datum_in(const Value& value, unsigned lane) {
   return {value.bits[lane], (value.unknown >> lane & 1) != 0};
 }
 
+// One for all lanes.
+Value shared_stand_in(std::uint64_t key, Type type, Type kind) {
+  Value value = Value::of(stand_in(key, type, kind).bits);
+  value.unknown = all_lanes;
+  return value;
+}
+
 void load_data(const Step& step, const Instruction& instruction, const Request& request, WarpState& warp) {
   const LaneMask unknown_address = warp.at(step.address).unknown;
   for (std::size_t element = 0; element < step.results.size(); ++element) {
@@ -146,8 +153,12 @@ void store_data(const Step& step, const Instruction& instruction, const Request&
   const unsigned bytes = element_bytes(instruction);
   if (request.space != Space::Shared && request.space != Space::Local && !step.sees_stores) return;
   BlockState& block = warp.block;
-  for (std::size_t element = 0; element < step.values.size(); ++element) {
-    const Value value = warp.at(step.values[element]);  // a copy: a new local word may move the values
+  const bool is_product = step.values.empty() && block.program.level == Level::Sass;  // see products.hpp
+  for (std::size_t element = 0; element < (is_product ? instruction.bytes / bytes : step.values.size());
+       ++element) {
+    // A copy: a new local word may move the values.
+    const Value value = is_product ? shared_stand_in(warp.steps + element, instruction.type, step.data_kind)
+                                   : warp.at(step.values[element]);
     for_each_lane(request.lanes, [&](unsigned lane) {
       const std::uint64_t address = request.addresses[lane] + element * bytes;
       if (request.space == Space::Shared) {
@@ -295,11 +306,8 @@ void move_data(const Step& step, const Instruction& instruction, const Request& 
   if (step.action == Action::Atomic) atomic_data(step, instruction, request, event, warp);
   if (step.action == Action::AsyncCopy) copy_data(step, instruction, request, warp);
   if (step.action != Action::LoadMatrix) return;
-  for (const Place result : step.results) {
-    Value fragment = Value::of(stand_in(warp.steps + result, Type::U32, step.data_kind).bits);
-    fragment.unknown = all_lanes;
-    warp.write(result, fragment, warp.alive);
-  }
+  for (const Place result : step.results)
+    warp.write(result, shared_stand_in(warp.steps + result, Type::U32, step.data_kind), warp.alive);
 }
 
 // `addresses` are those of `lanes`, of which only the known ones count.

@@ -10,6 +10,7 @@
 #include "executor/faults.hpp"
 #include "executor/sampling/strata.hpp"
 #include "executor/stuck_barriers.hpp"
+#include "ir/trace_walk.hpp"
 #include "support/error.hpp"
 #include "support/limits.hpp"
 
@@ -121,6 +122,32 @@ void check_faults(const Executor& executor, Workload& workload) {
   for (const SampledBlock& sample : workload.samples) check_barriers(executor.program(), sample.trace);
 }
 
+struct BlockTracer {
+  std::shared_ptr<const Executor> executor;
+  std::shared_ptr<const Program> program;  // as it was given
+
+  BlockTrace operator()(std::uint64_t block) const { return executor->run_block(block); }
+};
+
+void tally_samples(Workload& workload) {
+  const Program& program = *workload.program;
+  workload.tallies.resize(program.instructions.size());
+  for (const SampledBlock& sample : workload.samples)
+    tally_block(program, sample.trace, sample.weight, workload.tallies);
+  workload.counters = counters_of(program, workload.tallies);
+}
+
+// The instructions of all its warps, and of the longest.
+std::pair<double, double> lengths_of(const BlockTrace& block) {
+  double all = 0, longest = 0;
+  for (const WarpTrace& warp : block.warps) {
+    const double length = instructions_in(warp);
+    all += length;
+    longest = std::max(longest, length);
+  }
+  return {all, longest};
+}
+
 }  // namespace
 
 Workload make_workload(std::shared_ptr<const Program> program, Launch launch, const Gpu& gpu,
@@ -128,16 +155,45 @@ Workload make_workload(std::shared_ptr<const Program> program, Launch launch, co
   check_shape(launch);
   Workload workload;
   const auto executor = std::make_shared<const Executor>(program, launch, gpu, std::move(watcher), stand_ins);
-  workload.trace_block = [executor](std::uint64_t block) { return executor->run_block(block); };
+  workload.trace_block = BlockTracer{executor, program};
   sample_blocks(*executor, workload);
-  workload.tallies.resize(program->instructions.size());
-  for (const SampledBlock& sample : workload.samples)
-    tally_block(*program, sample.trace, sample.weight, workload.tallies);
-  workload.counters = counters_of(*program, workload.tallies);
   workload.program = std::move(program);
   workload.launch = std::move(launch);
+  tally_samples(workload);
   state_assumptions(workload);
   check_faults(*executor, workload);
+  return workload;
+}
+
+std::shared_ptr<const Executor> executor_of(const Workload& workload, const Gpu& gpu) {
+  const auto* const tracer = workload.trace_block.target<BlockTracer>();
+  return tracer != nullptr && tracer->program == workload.program
+             ? tracer->executor
+             : std::make_shared<const Executor>(workload.program, workload.launch, gpu);
+}
+
+Workload run_sample_again(const Workload& like, const std::shared_ptr<const Executor>& executor) {
+  Workload workload{.program = like.program, .launch = executor->launch(), .work_map = like.work_map};
+  workload.trace_block = BlockTracer{executor, like.program};
+  std::vector<std::pair<double, double>> growth;
+  for (const SampledBlock& sample : like.samples) {
+    workload.samples.push_back({executor->run_block(sample.trace.block), sample.weight});
+    const auto before = lengths_of(sample.trace), after = lengths_of(workload.samples.back().trace);
+    growth.emplace_back(after.first / before.first, after.second / before.second);
+  }
+  for (CountedBlock& block : workload.work_map) {
+    block.instructions *= growth[block.sample].first;
+    block.longest_warp *= growth[block.sample].second;
+  }
+  tally_samples(workload);
+  state_assumptions(workload);
+  return workload;
+}
+
+Workload grid_of(BlockTrace block, const Workload& like) {
+  Workload workload{.program = like.program, .launch = like.launch};
+  workload.samples.push_back({std::move(block), static_cast<double>(like.launch.grid.count())});
+  tally_samples(workload);
   return workload;
 }
 

@@ -12,6 +12,7 @@ WARPWISE_WIDE_VECTORS LaneMask lanes_not_zero(const LaneBits& bits) {
 }
 
 WARPWISE_WIDE_VECTORS void blend(Value& to, const Value& from, LaneMask lanes) {
+  to.spread();
   const LaneBits source = from.bits;
   for (std::uint64_t lane = 0; lane < warp_lanes; ++lane)
     to.bits[lane] ^= (to.bits[lane] ^ source[lane]) & (0 - (std::uint64_t{lanes} >> lane & 1));

@@ -15,6 +15,7 @@ namespace {
 
 constexpr std::size_t most_carried_local_words = 512;
 constexpr std::uint64_t start_effort = 20;
+constexpr int most_single_lanes = 4;  // that are quicker to compute one by one
 
 // Machine code has no integer division, and starts one with the divisor's reciprocal.
 bool divides_by_zero(const Operation& operation, const Value& a, const Value& b, LaneMask lanes) {
@@ -70,8 +71,8 @@ WarpRunner::WarpRunner(BlockState& block, std::uint32_t index)
 void WarpRunner::restart(std::uint32_t index) {
   warp_.index = index;
   warp_.alive = lanes_of_warp(warp_.block.launch, index);
-  warp_.values.clear();
   warp_.values.resize(plan_.value_count);
+  for (Value& value : warp_.values) value.set_scalar(0, 0, 0);
   warp_.local_words.clear();
   warp_.trace = {};
   warp_.event_instructions.clear();
@@ -238,7 +239,7 @@ void WarpRunner::send_in_teams(const Value& team) {
 // Tells the loop's history of what may change its course.
 void WarpRunner::watch(const PlannedOperation& planned, LoopHistory& history, LaneMask lanes) {
   const Operation& operation = planned.operation;
-  const Value &a = warp_.at(planned.a), &b = warp_.at(planned.b);
+  const Value &a = warp_.as_kept(planned.a), &b = warp_.as_kept(planned.b);
   const bool whole = !is_float(operation.type);
   if (operation.code == Opcode::Compare ||
       (whole && (operation.code == Opcode::Min || operation.code == Opcode::Max))) {
@@ -246,7 +247,9 @@ void WarpRunner::watch(const PlannedOperation& planned, LoopHistory& history, La
     ++warp_.block.effort;
   } else if (whole && (operation.code == Opcode::Div || operation.code == Opcode::Rem)) {
     // A quotient and a remainder move evenly only until the remainder reaches the divisor.
-    evaluate({.code = Opcode::Rem, .type = operation.type}, a, b, b, lanes, computed_);
+    const Value& divisor = warp_.at(planned.b);
+    evaluate({.code = Opcode::Rem, .type = operation.type}, warp_.at(planned.a), divisor, divisor, lanes,
+             computed_);
     history.note_comparison(planned, computed_, b, lanes);
   } else if (planned.may_wrap) {
     history.note_wrap(planned, a, b, lanes);
@@ -259,20 +262,25 @@ void WarpRunner::compute(const Step& step, LaneMask lanes) {
   LoopHistory* history = skips && histories_[loop].is_watching() ? &histories_[loop] : nullptr;
   // What an unknown guard lets through, or keeps out, is unknown too.
   const LaneMask uncertain = step.guard == no_place ? 0 : warp_.values[step.guard].unknown & lanes_;
+  const bool has_few_lanes = lanes != warp_.alive && std::popcount(lanes) <= most_single_lanes;
   warp_.block.effort += step.operations.size();
   for (const PlannedOperation& planned : step.operations) {
     const Operation& operation = planned.operation;
-    const Value &a = warp_.at(planned.a), &b = warp_.at(planned.b), &c = warp_.at(planned.c);
+    const Value &a = warp_.as_kept(planned.a), &b = warp_.as_kept(planned.b), &c = warp_.as_kept(planned.c);
     Value& result = warp_.values[planned.result];
     if (history != nullptr) watch(planned, *history, lanes);
     if (divides_by_zero(operation, a, b, lanes)) warp_.assume(Assumption::Kind::DivisionByZero, step);
+    const bool is_per_lane = operation.code < Opcode::Ballot;
     if (operation.code >= Opcode::Special) {
       warp_.write(planned.result, read_input(planned, step, warp_), lanes);
-    } else if (lanes == warp_.alive) {
-      evaluate(operation, a, b, c, lanes, result);
+    } else if (is_per_lane && lanes == warp_.alive && a.uniform && b.uniform && c.uniform) {
+      evaluate_uniform(operation, a, b, c, result);
+    } else if (is_per_lane && has_few_lanes) {
+      evaluate_lanes(operation, a, b, c, lanes, result);
     } else {
-      evaluate(operation, a, b, c, lanes, computed_);
-      blend(result, computed_, lanes);
+      evaluate(operation, warp_.at(planned.a), warp_.at(planned.b), warp_.at(planned.c), lanes,
+               lanes == warp_.alive ? result : computed_);
+      if (lanes != warp_.alive) blend(result, computed_, lanes);
     }
     result.unknown |= uncertain;
   }

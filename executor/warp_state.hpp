@@ -17,7 +17,7 @@ struct WarpState {
   LaneMask alive;
   // The plan's values, then one for each word of local memory, so that loops carry spilled values like any
   // other.
-  std::vector<Value> values{};
+  mutable std::vector<Value> values{};
   std::unordered_map<std::uint64_t, Place> local_words{};
   WarpTrace trace{};
   std::vector<std::uint32_t> event_instructions{};  // parallel to trace.events
@@ -28,8 +28,12 @@ struct WarpState {
   bool guessed = false;                     // unknown data has decided a branch
   std::uint32_t expected_bytes = 0;         // by the latest mbarrier arrival that expects any
 
-  [[nodiscard]] const Value& at(Place place) const {
+  // It may be a scalar.
+  [[nodiscard]] const Value& as_kept(Place place) const {
     return (place & constant_place) != 0 ? block.plan.constants[place & ~constant_place] : values[place];
+  }
+  [[nodiscard]] const Value& at(Place place) const {
+    return (place & constant_place) != 0 ? as_kept(place) : values[place].spread();
   }
   // A step's value, or 0 if the reader left it out.
   [[nodiscard]] const Value& value_of(const Step& step, std::size_t position) const {

@@ -60,13 +60,17 @@ std::uint64_t float_to_bits(double value, Type type, Rounding rounding) {
   if (std::isinf(value)) return sign | infinity;
   if (value == 0) return sign;
   // Count in units of the last place; a carry out of the fraction then raises the exponent by itself.
-  const int exponent = std::max(std::ilogb(value), 1 - format.bias);
-  const double units =
-      std::fabs(round_to_whole(std::ldexp(value, format.fraction_bits - exponent), rounding));
-  const std::uint64_t magnitude =
-      (static_cast<std::uint64_t>(exponent + format.bias - 1) << format.fraction_bits) +
-      static_cast<std::uint64_t>(units);
+  const auto bits = std::bit_cast<std::uint64_t>(value);
+  const int own_exponent = static_cast<int>(bits >> 52 & 2047) - 1023;
+  const int exponent = std::max(own_exponent, 1 - format.bias);
+  const int dropped = std::min(52 - format.fraction_bits + exponent - own_exponent, 63);
+  const std::uint64_t whole = bits << 12 >> 12 | std::uint64_t{1} << 52, units = whole >> dropped,
+                      rest = whole - (units << dropped), half = std::uint64_t{1} << (dropped - 1);
   const bool inward = rounding == Rounding::Zero || rounding == (value > 0 ? Rounding::Down : Rounding::Up);
+  const bool rounds_out = rounding == Rounding::Nearest ? rest + units % 2 > half : !inward && rest != 0;
+  const std::uint64_t magnitude =
+      (static_cast<std::uint64_t>(exponent + format.bias - 1) << format.fraction_bits) + units +
+      (rounds_out ? 1 : 0);
   return sign | std::min(magnitude, inward ? infinity - 1 : infinity);
 }
 

@@ -33,11 +33,11 @@ class ProfileScan {
   ProfileScan(const WorkSite& site, const LaunchMemory& memory, const VariableBox& box, unsigned depth,
               LaneMask lanes)
       : site_(site),
-        memory_(memory),
         box_(box),
         variable_(first_iteration_variable + depth),
         lanes_(lanes),
-        evaluator_(site.formula, memory) {
+        evaluator_(site.formula, memory),
+        bounds_(site.formula, memory) {
     evaluator_.set_corner(box);
     evaluator_.set(thread_variable, counting_from(box[thread_variable].first));
   }
@@ -45,7 +45,7 @@ class ProfileScan {
   void extend(SiteProfile& profile, IndexRange span, double budget) {
     if (profile.effort > budget || profile.known() != span.first || ends_loop(profile)) return;
     box_[variable_] = span;
-    const FormulaBounds bounds = bound_formula(site_.formula, box_, memory_, profile.effort);
+    const FormulaBounds bounds = bounds_.within(box_, profile.effort);
     const InputSet along = InputSet{1} << variable_;
     const bool even = (bounds.varies & along) == 0 || bounds.least == bounds.most;
     const bool has_inner = (site_.formula.inputs & iteration_inputs) >= 2 * along;
@@ -85,11 +85,11 @@ class ProfileScan {
   }
 
   const WorkSite& site_;
-  const LaunchMemory& memory_;
   VariableBox box_;
   unsigned variable_;
   LaneMask lanes_;
   LaneEvaluator evaluator_;
+  BoundsEvaluator bounds_;
 };
 
 double total_in(const SiteProfile& profile, IndexRange span) {

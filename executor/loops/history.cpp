@@ -84,7 +84,8 @@ void LoopHistory::enter(std::uint64_t steps) {
   forget();
   entered_at_ = steps;
   iterations_ = owed_windows_ = 0;
-  has_foreseeable_exit_ = has_known_exit_ = may_end_early_ = false;
+  has_foreseeable_exit_ = may_end_early_ = false;
+  tests_since_known_ = never;
   quiet_since_ = {};
   open_period_.reset();
   anchor_.reset();
@@ -101,15 +102,13 @@ void LoopHistory::forget() {
 LoopHistory::Comparison LoopHistory::gaps_between(const PlannedOperation& which, const Value& a,
                                                   const Value& b, LaneMask lanes, std::uint64_t mask,
                                                   std::uint64_t sign) {
-  const auto gap = [&](unsigned lane) {
-    return ((a.bits[lane] & mask) ^ sign) - ((b.bits[lane] & mask) ^ sign);
-  };
+  const auto gap = [&](unsigned lane) { return ((a.in(lane)&mask) ^ sign) - ((b.in(lane)&mask) ^ sign); };
   // As unsigned numbers, the positive gaps come first and the negative ones last.
   std::uint64_t least = never, most = 0, lowest = never;
   for_each_lane(a.uniform && b.uniform ? 1 : lanes, [&](unsigned lane) {
     least = std::min(least, gap(lane));
     most = std::max(most, gap(lane));
-    lowest = std::min(lowest, a.bits[lane] & mask);
+    lowest = std::min(lowest, a.in(lane)&mask);
   });
   const bool is_remainder = which.operation.code == Opcode::Div || which.operation.code == Opcode::Rem;
   return {&which,
@@ -132,7 +131,7 @@ void LoopHistory::note_comparison(const PlannedOperation& comparison, const Valu
     return comparisons_.push_back(gaps_between(comparison, a, b, lanes, mask, is_signed(type) ? sign : 0));
   bool counts = known && comparison.steers_exit && bits_of(type) >= 32;
   for_each_lane(counts ? lanes : 0,
-                [&](unsigned lane) { counts &= ((a.bits[lane] | b.bits[lane]) & sign) == 0; });
+                [&](unsigned lane) { counts &= ((a.in(lane) | b.in(lane)) & sign) == 0; });
   if (!counts) return comparisons_.push_back({&comparison});
   // Positive floats compare as their bits do, and t += dt moves those evenly until the exponent changes.
   comparisons_.push_back(gaps_between(comparison, a, b, lanes, mask, 0));
@@ -156,23 +155,23 @@ LoopHistory::Mark LoopHistory::mark_of(const LoopState& state) const {
           state.iteration};
 }
 
-LaneBits LoopHistory::induction_bits(const Induction& induction, const std::vector<Value>& values) {
-  LaneBits bits = values[induction.low].bits;
+LaneBits LoopHistory::induction_bits(const Induction& induction, std::vector<Value>& values) {
+  LaneBits bits = values[induction.low].spread().bits;
   for (unsigned lane = 0; lane < warp_lanes && induction.high != no_place; ++lane)
-    bits[lane] = (bits[lane] & low_mask(32)) | values[induction.high].bits[lane] << 32;
+    bits[lane] = (bits[lane] & low_mask(32)) | values[induction.high].in(lane) << 32;
   return bits;
 }
 
 // A skip moves a pair's whole value in its lower place, and knows of no mask.
 void LoopHistory::settle_inductions(const PlannedLoop& loop, const LoopState& state) {
   for (const Induction& induction : loop.inductions) {
-    Value& low = state.values[induction.low];
+    Value& low = state.values[induction.low].spread();
     if (induction.mask <= low_mask(32)) {
       for_each_lane(low.uniform ? all_lanes : state.lanes,
                     [&](unsigned lane) { low.bits[lane] &= induction.mask; });
     }
     if (induction.high == no_place) continue;
-    Value& high = state.values[induction.high];
+    Value& high = state.values[induction.high].spread();
     for_each_lane(state.lanes, [&](unsigned lane) { high.bits[lane] = low.bits[lane] >> 32; });
     high.uniform = low.uniform && state.lanes == all_lanes;
   }
@@ -193,7 +192,15 @@ void LoopHistory::remember(const PlannedLoop& loop, std::span<const Place> carri
   }
   for (std::size_t index = 0; index < carried_count_; ++index) {
     const bool is_upper_word = std::ranges::count(loop.inductions, carried[index], &Induction::high) > 0;
-    snapshots_[start + index] = is_upper_word ? Value{} : state.values[carried[index]];
+    const Value& value = state.values[carried[index]];
+    Value& snapshot = snapshots_[start + index];
+    if (is_upper_word) {
+      snapshot.set_scalar(0, 0, 0);
+    } else if (value.uniform) {
+      snapshot.set_scalar(value.bits[0], value.unknown, value.loaded_at);
+    } else {
+      snapshot = value;
+    }
   }
   marks_.push_back(mark_of(state));
 }
@@ -205,9 +212,10 @@ const Value& LoopHistory::past(std::size_t back, std::size_t index) const {
 bool LoopHistory::moves_evenly(std::size_t index, std::size_t window) const {
   const Value &now = past(0, index), &before = past(window, index), &earlier = past(2 * window, index);
   bool even = true;
-  for_each_lane(mark(0).lanes & ~now.unknown, [&](unsigned lane) {
-    even &= now.bits[lane] - before.bits[lane] == before.bits[lane] - earlier.bits[lane];
-  });
+  const LaneMask lanes = mark(0).lanes & ~now.unknown;
+  for_each_lane(
+      now.uniform && before.uniform && earlier.uniform ? lanes & (0 - lanes) : lanes,
+      [&](unsigned lane) { even &= now.in(lane)-before.in(lane) == before.in(lane)-earlier.in(lane); });
   return even;
 }
 
@@ -269,9 +277,9 @@ void LoopHistory::advance(std::size_t index, std::size_t back, std::uint64_t tim
   const Value& before = past(back, index);
   if (value.loaded_at > entered_at_) return;
   const LaneMask lanes = mark(0).lanes & ~value.unknown;
-  value.uniform = value.uniform && before.uniform && lanes == all_lanes;
+  value.spread().uniform = value.uniform && before.uniform && lanes == all_lanes;
   for_each_lane(lanes,
-                [&](unsigned lane) { value.bits[lane] += times * (value.bits[lane] - before.bits[lane]); });
+                [&](unsigned lane) { value.bits[lane] += times * (value.bits[lane] - before.in(lane)); });
 }
 
 Repeat LoopHistory::repeat_of(const Mark& start, std::uint64_t times, const LoopState& state) {

@@ -56,14 +56,17 @@ class LoopHistory {
   // Call for each branch that can leave the loop.
   void note_exit_test(const Value& guard, LaneMask lanes) {
     has_foreseeable_exit_ |= (guard.unknown & lanes) == 0 && guard.loaded_at <= entered_at_;
-    has_known_exit_ |= (guard.unknown & lanes) == 0;
+    tests_since_known_ =
+        (guard.unknown & lanes) == 0 ? 0 : std::min(tests_since_known_, most_unknown_tests) + 1;
   }
 
   [[nodiscard]] std::uint64_t iterations() const { return iterations_; }
-  [[nodiscard]] bool has_known_exit() const { return has_known_exit_; }
+  // A spin may know its first test, and none after it.
+  [[nodiscard]] bool has_known_exit() const { return tests_since_known_ <= most_unknown_tests; }
 
  private:
   static constexpr std::uint64_t never = ~std::uint64_t{0};
+  static constexpr std::uint64_t most_unknown_tests = 256;  // between the known ones of an unrolled loop
 
   struct Mark {  // the warp at one visit of the header
     std::uint32_t runs, events, repeats, comparisons, wraps;
@@ -128,7 +131,7 @@ class LoopHistory {
                     const LoopState& state);
   bool skip_sampled(const PlannedLoop& loop, std::span<const Place> carried, const LoopState& state);
   void advance(std::size_t index, std::size_t back, std::uint64_t times, Value& value) const;
-  static LaneBits induction_bits(const Induction& induction, const std::vector<Value>& values);
+  static LaneBits induction_bits(const Induction& induction, std::vector<Value>& values);
   static void settle_inductions(const PlannedLoop& loop, const LoopState& state);
   static Repeat repeat_of(const Mark& start, std::uint64_t times, const LoopState& state);
   static void add_repeat(Repeat repeat, const Mark& start, std::uint64_t iterations, const LoopState& state);
@@ -145,7 +148,8 @@ class LoopHistory {
   std::uint64_t owed_windows_ = 0;
   std::size_t owed_window_size_ = 0;
   std::uint64_t entered_at_ = 0, iterations_ = 0;
-  bool has_foreseeable_exit_ = false, has_known_exit_ = false;
+  std::uint64_t tests_since_known_ = never;  // of the ways out
+  bool has_foreseeable_exit_ = false;
   bool watching_ = true;
   bool may_end_early_ = false;  // data decides one of the ways out
   Mark quiet_since_{};          // when a lane last left

@@ -9,7 +9,7 @@ namespace warpwise::inline executor {
 void LoopHistory::note_wrap(const PlannedOperation& planned, const Value& a, const Value& b, LaneMask lanes) {
   if (!b.uniform || std::max(a.loaded_at, b.loaded_at) > entered_at_) return;
   const Operation& operation = planned.operation;
-  const std::uint64_t value = a.bits[std::countr_zero(lanes)],
+  const std::uint64_t value = a.in(std::countr_zero(lanes)),
                       other = b.bits[0] & low_mask(bits_of(operation.type));
   const bool multiplies = operation.code == Opcode::MulHigh;
   const std::uint64_t bits = multiplies                             ? bits_of(operation.type)

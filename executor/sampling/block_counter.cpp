@@ -30,7 +30,9 @@ float trips_of(const WorkSite& site, const BlockTrace& trace, const ControlFlow&
 
 }  // namespace
 
-BlockCounter::BlockCounter(const Executor& full) : executor_(full, SliceGoal::Branches) {
+// Where even the branches need a whole cluster, the sample had better find its traces made already.
+BlockCounter::BlockCounter(const Executor& full)
+    : executor_(full, SliceGoal::Branches), runner_(executor_.runs_clusters() ? full : executor_) {
   const Launch& launch = full.launch();
   in_pairs_ = works_in_pairs(full.program());
   using enum SpecialValue;
@@ -86,7 +88,7 @@ BlockWork BlockCounter::visit(std::uint64_t block, std::uint32_t thinning) {
   if (const std::optional<BlockWork> known = recall(block)) return *known;
   const WarpChoice choice =
       warps_differ_ ? WarpChoice{turn_++ % thinning, thinning} : WarpChoice{0, executor_.warp_count()};
-  const BlockTrace trace = executor_.run_block(timed_block(block), choice, effort_);
+  const BlockTrace trace = runner_.run_block(timed_block(block), choice, effort_);
   visited_ += 1.0 / thinning;
   if (trace.suspect && (!suspect_ || (suspect_->guessed && !trace.suspect->guessed)))
     suspect_ = trace.suspect;

@@ -49,6 +49,7 @@ class BlockCounter {
   [[nodiscard]] std::uint64_t path_key(std::uint64_t block) const;
 
   Executor executor_;
+  const Executor& runner_;  // that one, or the full one if it costs little more
   std::array<bool, 3> steers_{};
   bool warps_differ_ = false, in_pairs_ = false;
   std::unordered_map<std::uint64_t, BlockWork> reports_;  // by path_key

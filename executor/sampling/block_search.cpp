@@ -14,11 +14,7 @@ constexpr std::size_t shuffled_parts = 256, enough_finds = 4096;
 class BlockSolver {
  public:
   BlockSolver(const SiteFormula& formula, std::uint64_t threshold, const LaunchMemory& memory, double budget)
-      : formula_(formula),
-        threshold_(threshold),
-        memory_(memory),
-        evaluator_(formula, memory),
-        budget_(budget) {}
+      : threshold_(threshold), evaluator_(formula, memory), bounds_(formula, memory), budget_(budget) {}
 
   BlockSearch solve(const VariableBox& whole) {
     // Breadth first, until there are enough parts for a random choice of them to be a fair sample.
@@ -70,7 +66,7 @@ class BlockSolver {
   };
 
   Part bounded(Part part) {
-    part.bounds = bound_formula(formula_, part.box, memory_, spent_);
+    part.bounds = bounds_.within(part.box, spent_);
     return part;
   }
   [[nodiscard]] bool is_ruled_out(const Part& part) const { return part.bounds.most <= threshold_; }
@@ -101,7 +97,7 @@ class BlockSolver {
       if (part.box[variable].count != any_iteration || (part.bounds.varies >> variable & 1) == 0) continue;
       VariableBox beyond = part.box;
       for (beyond[variable].first = 1; beyond[variable].first < any_iteration; beyond[variable].first *= 2) {
-        if ((bound_formula(formula_, beyond, memory_, spent_).varies >> variable & 1) == 0) break;
+        if ((bounds_.within(beyond, spent_).varies >> variable & 1) == 0) break;
       }
       part.box[variable].count = std::min(beyond[variable].first + 1, any_iteration - 1);
     }
@@ -170,10 +166,9 @@ class BlockSolver {
     ++spent_;
   }
 
-  const SiteFormula& formula_;
   std::uint64_t threshold_;
-  const LaunchMemory& memory_;
   LaneEvaluator evaluator_;
+  BoundsEvaluator bounds_;
   double budget_, spent_ = 0;
   double settled_ = 0;  // share of the whole
   bool sampling_ = false;

@@ -37,6 +37,7 @@ SiteFormula make_formula(const TermGraph& graph, TermId condition, TermId trips)
     return static_cast<TermId>(std::ranges::lower_bound(parts, id) - parts.begin());
   };
   SiteFormula formula{.condition = place(condition), .trips = place(trips)};
+  formula.terms.reserve(parts.size());
   for (const TermId id : parts) {
     Term term = graph[id];
     for (TermId& operand : term.operands) operand = is_computed(term) ? place(operand) : 0;
@@ -47,6 +48,7 @@ SiteFormula make_formula(const TermGraph& graph, TermId condition, TermId trips)
     formula.inputs |= term.inputs;
     formula.terms.push_back(term);
   }
+  if ((formula.inputs & opaque_input) == 0) return formula;
   for (const TermId id : graph.parts({condition}, is_computed)) {
     if (graph[id].kind == Term::Kind::Opaque) formula.hidden_inputs |= graph[id].inputs & variable_inputs;
   }

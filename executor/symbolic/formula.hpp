@@ -57,7 +57,25 @@ struct FormulaBounds {
 };
 
 // By interval arithmetic: the bounds always hold, and are tight for small boxes.
-FormulaBounds bound_formula(const SiteFormula& formula, const VariableBox& box, const LaunchMemory& memory,
-                            double& effort);
+class BoundsEvaluator {
+ public:
+  BoundsEvaluator(const SiteFormula& formula, const LaunchMemory& memory);
+  ~BoundsEvaluator();
+  BoundsEvaluator(const BoundsEvaluator&) = delete;
+  BoundsEvaluator& operator=(const BoundsEvaluator&) = delete;
+
+  // Computes again only what depends on a side of the box that has changed since the last time.
+  FormulaBounds within(const VariableBox& box, double& effort);
+
+ private:
+  struct Bound;
+
+  void bound_term(std::size_t at);
+
+  const SiteFormula& formula_;
+  const LaunchMemory& memory_;
+  std::vector<Bound> bounds_;  // of each term; empty at first
+  VariableBox box_;
+};
 
 }  // namespace warpwise::inline executor

@@ -51,7 +51,7 @@ class RandomTrial {
       } else if (term.kind == Term::Kind::Constant || (moves && fixed)) {
         at(id) = Value::of(moves ? *fixed : term.bits);
       } else {
-        at(id) = {.bits = random_bits(id), .uniform = false};
+        at(id) = {.uniform = false, .bits = random_bits(id)};
       }
     }
     return at(root).bits;

@@ -7,12 +7,8 @@
 #include "executor/symbolic/formula.hpp"
 
 namespace warpwise::inline executor {
-namespace {
 
 __extension__ using Wide = __int128;
-
-constexpr std::uint64_t most_bounded_elements = 1 << 16;  // of a buffer, for one load
-constexpr double elements_an_effort = 64;
 
 constexpr Wide power_of_two(unsigned bits) { return Wide{1} << bits; }
 
@@ -32,7 +28,12 @@ struct Interval {
   }
   // As numbers of a type, with no wrap among them.
   [[nodiscard]] Interval as(unsigned bits, bool sign) const {
-    if (width < bits) return {as(width, false).low, as(width, false).high, bits};
+    // Most are small numbers that no type wraps.
+    if (low >= 0 && high >> (std::min(width, bits) - (sign ? 1 : 0)) == 0) return {low, high, bits};
+    if (width < bits) {
+      const Interval whole = as(width, false);
+      return {whole.low, whole.high, bits};
+    }
     const Wide least = sign ? -power_of_two(bits - 1) : 0, most = least + power_of_two(bits) - 1;
     const Interval moved = from(least, bits);
     return moved.high <= most ? moved : Interval{least, most, bits};
@@ -43,6 +44,11 @@ struct Interval {
     return width < bits ? as(bits, false) : from(-power_of_two(bits - 1), bits);
   }
 };
+
+namespace {
+
+constexpr std::uint64_t most_bounded_elements = 1 << 16;  // of a buffer, for one load
+constexpr double elements_an_effort = 64;
 
 Interval interval_sum(const Interval& a, const Interval& b) {
   return {a.low + b.low, a.high + b.high, a.width};
@@ -118,6 +124,7 @@ Interval interval_operation(const Term& term, const std::array<Interval, 3>& in)
     const unsigned both = std::min(width, std::max(in[0].width, in[1].width));
     return interval_union(in[0].modulo(both), in[1].modulo(both));
   }
+  if (term.code == Logic3 || (term.code >= And && term.code <= Not)) return interval_bits(term, in);
   const Interval a = in[0].as(term.type), b = in[1].as(term.type);
   if (is_float(term.type)) {
     // Floats from 0 to infinity are ordered as their bits.
@@ -173,12 +180,6 @@ Interval interval_operation(const Term& term, const std::array<Interval, 3>& in)
     case Div:
     case Rem:
       return interval_division(term, a, b);
-    case And:
-    case Or:
-    case Xor:
-    case Not:
-    case Logic3:
-      return interval_bits(term, in);
     case CountOnes:
     case LeadingZeros:
       return {0, width, width};
@@ -218,54 +219,70 @@ Interval interval_load(const Term& term, const Interval& address, const LaunchMe
 }
 
 Interval interval_at_point(const Term& term, const std::array<Interval, 3>& in) {
-  const auto value = [&](std::size_t at) {
-    return Value::of(static_cast<std::uint64_t>(in[at].as(64, false).low));
-  };
-  Value result;
-  evaluate(term.operation(), value(0), value(1), value(2), all_lanes, result);
-  return {result.bits[0], result.bits[0], std::max<unsigned>(term.width, 1)};
+  const auto value = [&](std::size_t at) { return static_cast<std::uint64_t>(in[at].as(64, false).low); };
+  const std::uint64_t result = evaluate_lane(term.operation(), value(0), value(1), value(2));
+  return {result, result, std::max<unsigned>(term.width, 1)};
 }
 
 }  // namespace
 
-FormulaBounds bound_formula(const SiteFormula& formula, const VariableBox& box, const LaunchMemory& memory,
-                            double& effort) {
-  std::vector<Interval> values(formula.terms.size());
-  std::vector<InputSet> varies(formula.terms.size());
-  for (std::size_t at = 0; at < values.size(); ++at) {
-    const Term& term = formula.terms[at];
-    const auto& [a, b, c] = term.operands;
-    const std::array in{values[a], values[b], values[c]};
-    Interval& value = values[at];
-    varies[at] = varies[a] | varies[b] | varies[c];
-    if (term.kind == Term::Kind::Constant) {
-      value = {term.bits, term.bits, term.width <= 32 ? 32U : 64U};
-    } else if (term.kind == Term::Kind::Variable) {
-      value = {box[term.bits].first, Wide{box[term.bits].first} + box[term.bits].count - 1};
-      varies[at] = term.inputs;
-    } else if (term.kind == Term::Kind::Load) {
-      value = interval_load(term, in[0], memory, effort);
-    } else if (term.kind != Term::Kind::Operation) {
-      value = Interval::any(64);
-    } else {
-      value = interval_operation(term, in);
-      if (!value.is_point() && std::ranges::all_of(in, &Interval::is_point))
-        value = interval_at_point(term, in);
-      value = value.from(0, value.width);
-      if (term.code == Opcode::Select && in[2].is_point()) varies[at] = varies[in[2].low != 0 ? a : b];
-    }
-    if (value.is_point()) varies[at] = 0;
+struct BoundsEvaluator::Bound {
+  Interval value;
+  InputSet varies = 0;
+  double load_effort = 0;
+};
+
+BoundsEvaluator::BoundsEvaluator(const SiteFormula& formula, const LaunchMemory& memory)
+    : formula_(formula), memory_(memory) {}
+
+BoundsEvaluator::~BoundsEvaluator() = default;
+
+void BoundsEvaluator::bound_term(std::size_t at) {
+  const Term& term = formula_.terms[at];
+  const Bound &a = bounds_[term.operands[0]], &b = bounds_[term.operands[1]], &c = bounds_[term.operands[2]];
+  Bound bound{.varies = a.varies | b.varies | c.varies};
+  Interval& value = bound.value;
+  if (term.kind == Term::Kind::Constant) {
+    value = {term.bits, term.bits, term.width <= 32 ? 32U : 64U};
+  } else if (term.kind == Term::Kind::Variable) {
+    value = {box_[term.bits].first, Wide{box_[term.bits].first} + box_[term.bits].count - 1};
+    bound.varies = term.inputs;
+  } else if (term.kind == Term::Kind::Load) {
+    value = interval_load(term, a.value, memory_, bound.load_effort);
+  } else if (term.kind != Term::Kind::Operation) {
+    value = Interval::any(64);
+  } else {
+    const std::array in{a.value, b.value, c.value};
+    value = interval_operation(term, in);
+    if (!value.is_point() && std::ranges::all_of(in, &Interval::is_point))
+      value = interval_at_point(term, in);
+    value = value.from(0, value.width);
+    if (term.code == Opcode::Select && c.value.is_point()) bound.varies = (c.value.low != 0 ? a : b).varies;
   }
-  effort += static_cast<double>(values.size());
-  const Interval condition = values[formula.condition].as(64, false),
-                 trips = values[formula.trips].as(64, false);
+  if (value.is_point()) bound.varies = 0;
+  bounds_[at] = bound;
+}
+
+FormulaBounds BoundsEvaluator::within(const VariableBox& box, double& effort) {
+  InputSet changed = 0;
+  for (unsigned variable = 0; variable < variable_count; ++variable)
+    changed |= static_cast<InputSet>(box[variable] != box_[variable]) << variable;
+  box_ = box;
+  const bool is_first = bounds_.empty();
+  bounds_.resize(formula_.terms.size());
+  for (std::size_t at = 0; at < bounds_.size(); ++at) {
+    if (is_first || (formula_.terms[at].inputs & changed) != 0) bound_term(at);
+    effort += 1 + bounds_[at].load_effort;
+  }
+  const Interval condition = bounds_[formula_.condition].value.as(64, false),
+                 trips = bounds_[formula_.trips].value.as(64, false);
   if (condition.high == 0) return {};
-  const bool guessed = (formula.terms[formula.trips].inputs & (unknown_input | opaque_input)) != 0;
+  const bool guessed = (formula_.terms[formula_.trips].inputs & (unknown_input | opaque_input)) != 0;
   const auto capped = [&](Wide bound) {
     return static_cast<std::uint64_t>(guessed ? std::min<Wide>(bound, guessed_trips) : bound);
   };
   return {condition.low > 0 ? capped(trips.low) : 0, capped(trips.high),
-          varies[formula.condition] | varies[formula.trips]};
+          bounds_[formula_.condition].varies | bounds_[formula_.trips].varies};
 }
 
 }  // namespace warpwise::inline executor

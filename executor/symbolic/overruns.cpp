@@ -38,11 +38,12 @@ TermId overrun_term(Paths& paths, const SharedAccess& access, std::uint64_t shar
 // Halves boxes, depth first, until the formula holds throughout one. Threads are halved last.
 std::optional<VariableBox> find_witness(const SiteFormula& formula, const VariableBox& whole,
                                         const LaunchMemory& memory, double& effort) {
+  BoundsEvaluator evaluator(formula, memory);
   std::vector<VariableBox> open{whole};
   for (const double limit = effort + access_effort; !open.empty() && effort < limit;) {
     VariableBox box = open.back();
     open.pop_back();
-    const FormulaBounds bounds = bound_formula(formula, box, memory, effort);
+    const FormulaBounds bounds = evaluator.within(box, effort);
     if (bounds.least > 0) return box;
     if (bounds.most == 0 || bounds.varies == 0) continue;
     unsigned widest = thread_variable;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <unordered_set>
 
 #include "executor/evaluate.hpp"
 
@@ -60,10 +59,8 @@ TermId TermGraph::add(Term term) {
   }
   const auto [a, b, c] = term.operands;
   if (computes && term.inputs == 0) {
-    Value value;
-    evaluate(term.operation(), Value::of(terms_[a].bits), Value::of(terms_[b].bits),
-             Value::of(terms_[c].bits), all_lanes, value);
-    term = {.bits = value.bits[0], .buffers = term.buffers};
+    term = {.bits = evaluate_lane(term.operation(), terms_[a].bits, terms_[b].bits, terms_[c].bits),
+            .buffers = term.buffers};
   }
   unsigned width = 64;
   if (term.kind == Term::Kind::Constant) {
@@ -82,17 +79,22 @@ TermId TermGraph::add(Term term) {
 
 std::vector<TermId> TermGraph::parts(const std::vector<TermId>& roots,
                                      const std::function<bool(const Term&)>& descends) const {
-  std::unordered_set<TermId> seen;
+  // Operands are older than what is made of them, so one pass downwards finds all.
+  std::vector<std::uint64_t> marks(1);
+  const auto mark = [&](TermId id) { marks[id / 64] |= std::uint64_t{1} << id % 64; };
+  for (const TermId root : roots) marks.resize(std::max<std::size_t>(marks.size(), root / 64 + 1));
+  mark(unwritten_term);
+  std::ranges::for_each(roots, mark);
   std::vector<TermId> found;
-  const auto visit = [&](TermId id) {
-    if (seen.insert(id).second) found.push_back(id);
-  };
-  visit(unwritten_term);
-  std::ranges::for_each(roots, visit);
-  for (std::size_t next = 1; next < found.size(); ++next) {
-    if (const Term& term = terms_[found[next]]; descends(term)) std::ranges::for_each(term.operands, visit);
+  for (std::size_t word = marks.size(); word-- > 0;) {
+    while (marks[word] != 0) {
+      const auto id = static_cast<TermId>(64 * word + std::bit_width(marks[word]) - 1);
+      marks[word] ^= std::uint64_t{1} << id % 64;
+      found.push_back(id);
+      if (id != unwritten_term && descends(terms_[id])) std::ranges::for_each(terms_[id].operands, mark);
+    }
   }
-  std::ranges::sort(found);
+  std::ranges::reverse(found);
   return found;
 }
 

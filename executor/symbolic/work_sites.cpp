@@ -8,6 +8,8 @@ namespace {
 
 // Code behind a branch is long from this many instructions, or from half of the loop or kernel around it.
 constexpr double long_code = 200, least_long_code = 16;
+// In unrolled code each branch's formula repeats those before it. Past so many terms, short code gets none.
+constexpr std::size_t most_site_terms = 300'000;
 constexpr InputSet unseen_inputs = unknown_input | opaque_input;
 
 class SiteFinder {
@@ -88,10 +90,12 @@ class SiteFinder {
       const InputSet inputs = graph_[condition].inputs | graph_[trips].inputs;
       if (site.kind == ShortCode && (loop == no_index || (inputs & (unseen_inputs | loaded_input)) != 0))
         return;
+      if (site.kind == ShortCode && terms_ > most_site_terms) return;
       const InputSet along = loop == no_index ? block_inputs : iteration_input(paths_.loops[loop].depth);
       if ((inputs & along) != 0 && (loop == no_index || is_unique(loop)) &&
           seen_.emplace(loop, condition, trips, site.kind == ShortCode ? no_index : site.block).second) {
         site.formula = make_formula(graph_, condition, trips);
+        terms_ += site.formula.terms.size();
         site.periodic = site.kind == ShortCode && wraps_along(graph_, condition, along);
         if (((site.formula.inputs | site.formula.hidden_inputs) & along) != 0)
           (loop == no_index ? found_.by_block : found_.by_loop[paths_.loops[loop].loop].sites)
@@ -116,6 +120,7 @@ class SiteFinder {
   std::vector<std::uint32_t> calls_;  // of each planned loop
   std::set<std::tuple<std::uint32_t, TermId, TermId, std::uint32_t>> seen_;
   WorkSites found_;
+  std::size_t terms_ = 0;  // in all formulas
 };
 
 }  // namespace

@@ -19,6 +19,7 @@ namespace {
 constexpr double most_guessed_trips = 1024;
 constexpr double most_resampled_instructions = 2e6;  // about a tenth of a second
 constexpr double most_resampled_block_effort = 20 * millisecond_effort;
+constexpr double resampling_effort = 150 * millisecond_effort;  // for all the guesses together
 
 bool guesses_at(const Workload& workload, Assumption::Kind kind) {
   return std::ranges::any_of(workload.samples, [&](const SampledBlock& sample) {
@@ -75,17 +76,6 @@ const BlockTrace& weightiest_block(const Workload& workload) {
       ->trace;
 }
 
-// The launch if all its blocks were like this one.
-Workload grid_of(BlockTrace block, const Workload& like) {
-  Workload workload{.program = like.program, .launch = like.launch};
-  const auto blocks = static_cast<double>(like.launch.grid.count());
-  workload.tallies.resize(like.tallies.size());
-  tally_block(*like.program, block, blocks, workload.tallies);
-  workload.counters = counters_of(*like.program, workload.tallies);
-  workload.samples.push_back({std::move(block), blocks});
-  return workload;
-}
-
 // Where a sample is slow to run, only one block is run again, and the launch's time changes as that block's
 // does.
 class Extremes {
@@ -100,22 +90,20 @@ class Extremes {
         is_slow_(is_slow_to_sample(workload)) {}
 
   // Empty where no data could lead that way, or where that way has no time.
-  std::optional<Extreme> time(Guess guess, StandIns stand_ins, const Image& image) try {
-    Launch launch = workload_.launch;
-    launch.guess = guess;
-    launch.other_images = image;
+  std::optional<Extreme> time(const Guesses& guesses) try {
+    if (!original_) original_ = executor_of(workload_, gpu_);
+    const auto executor = std::make_shared<const Executor>(*original_, guesses);
     // A guess may make a block far slower to run than it was, so one is tried before a whole sample.
     const BlockTrace& weightiest = weightiest_block(workload_);
-    double effort = 0;
-    BlockTrace block =
-        Executor(workload_.program, launch, gpu_, {}, stand_ins).run_block(weightiest.block, {}, effort);
-    const bool is_slow = is_slow_ || effort > most_resampled_block_effort;
-    const Workload forced = is_slow
-                                ? grid_of(std::move(block), workload_)
-                                : make_workload(workload_.program, std::move(launch), gpu_, {}, stand_ins);
+    BlockTrace block = executor->run_block(weightiest.block);
+    const bool is_slow =
+        is_slow_ || executor->effort() > most_resampled_block_effort || effort_ > resampling_effort;
+    const Workload forced =
+        is_slow ? grid_of(std::move(block), workload_) : run_sample_again(workload_, executor);
     if (is_slow && !scale_) scale_ = time_us_ / time_of(grid_of(weightiest, workload_));
-    return Extreme{(is_slow ? *scale_ : 1) * time_of(forced),
-                   guesses_at(forced, Assumption::Kind::TripCount)};
+    const double time_us = (is_slow ? *scale_ : 1) * time_of(forced);
+    effort_ += executor->effort();
+    return Extreme{time_us, guesses_at(forced, Assumption::Kind::TripCount)};
   } catch (const InputError&) {
     return std::nullopt;
   }
@@ -131,6 +119,8 @@ class Extremes {
   CacheState cache_;
   double time_us_;
   bool is_slow_;
+  std::shared_ptr<const Executor> original_;
+  double effort_ = 0;
   std::optional<double> scale_;
 };
 
@@ -142,7 +132,7 @@ void widen_for_guesses(const Workload& workload, const Gpu& gpu, const Residency
   double least_us = prediction.time_us, most_us = prediction.time_us;
   Extremes extremes(workload, gpu, residency, cache, prediction.time_us);
   const auto include = [&](Guess guess, StandIns stand_ins, const Image& image = {}) {
-    const std::optional<Extreme> extreme = extremes.time(guess, stand_ins, image);
+    const std::optional<Extreme> extreme = extremes.time({guess, stand_ins, image});
     if (!extreme) return false;
     least_us = std::min(least_us, extreme->time_us);
     most_us = std::max(most_us, extreme->time_us);

@@ -112,6 +112,16 @@ TEST_CASE("a loop that ends on unknown data runs the stated number of times") {
   CHECK(assumes(workload, "at most 5 times"));
 }
 
+TEST_CASE("a spin ends although its first test is known") {
+  const Workload workload = workload_with(
+      "mov.u32 %r9, %n;\nL: setp.eq.u32 %p0, %r9, 7; @%p0 bra END; ld.volatile.global.u32 %r9, [%in]; bra "
+      "L;\nEND:" +
+          store_at("%t"),
+      launch_with(1, 32, 0));
+  CHECK(workload.counters.global_store_requests == 1);
+  CHECK(assumes(workload, "wait for other blocks"));
+}
+
 TEST_CASE("a branch share decides a branch on unknown data") {
   const auto program =
       program_with(load_from("%i") + "setp.eq.u32 %p0, %r9, 7; @%p0 bra END;\n" + store_at("%i") + "END:");

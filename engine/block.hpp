@@ -38,7 +38,8 @@ struct Block {
   Cycle ends_at = 0;  // of the warps that have exited
   Cycle sent_at = 0;  // the same without the wait for their stores to be acknowledged
 
-  std::vector<CountingBarrier> barriers;  // made on first use
+  std::vector<CountingBarrier> barriers;    // made on first use
+  std::vector<CountingBarrier> warpgroups;  // where each starts a batch of products; likewise
   std::vector<Mbarrier> mbarriers;
   std::shared_ptr<Cluster> cluster;
 

@@ -1,5 +1,7 @@
 #include "engine/execute.hpp"
 
+#include <utility>
+
 #include "engine/sm.hpp"
 #include "engine/tensor_memory.hpp"
 #include "hwdb/sleep.hpp"
@@ -8,6 +10,8 @@
 
 namespace warpwise::inline engine {
 namespace {
+
+constexpr std::uint32_t warpgroup_warps = 4;
 
 Outcome pipe_outcome(const Warp& warp, Cycle now) {
   return {now + 1, {now + warp.next->latency_cycles, warp.next->result_wait}};
@@ -85,21 +89,34 @@ void start_bulk_copy(Warp& warp, Sm& sm, Cycle now) {
   });
 }
 
+void wait_at(Waiters& waiters, Warp& warp, Stall reason) {
+  waiters.add(warp);
+  warp.held.reason = reason;
+}
+
+// A batch of products needs all the warps of its warpgroup. Kernels rely on that: it keeps two groups that
+// share a numbered barrier from leaving a warp behind.
+void meet_warpgroup(Warp& warp, Cycle now) {
+  Block& block = *warp.block;
+  const auto warps = static_cast<std::uint32_t>(block.warps.size());
+  block.warpgroups.resize(ceil_div(warps, warpgroup_warps));
+  const std::uint32_t group = warp.index / warpgroup_warps;
+  CountingBarrier& meeting = block.warpgroups[group];
+  meeting.arrive(warp.held.until);
+  wait_at(meeting.waiters, warp, Stall::Gmma);
+  meeting.open_if_complete(std::min(warpgroup_warps, warps - group * warpgroup_warps), now, 0);
+}
+
 // Shared memory feeds the tensor core while it works, so the slower of the two sets the pace. The four warps
 // of a warpgroup are fed together, so each waits for the operands of all.
 void start_wgmma(Warp& warp, Sm& sm, Cycle now) {
-  constexpr double warpgroup_warps = 4;
   const Cycle cycles = warp.next->interval_cycles;
   const Cycle feeding = warp.next->source->bytes * sm.timing().shared.wavefront_cycles / line_bytes;
   const Cycle pace = std::max(cycles, warpgroup_warps * feeding);
   const Cycle fed_at = sm.load_store().feed_tensor_cores(now, feeding);
   const Cycle start = warp.partition->queue_matrix(std::max(now, fed_at - pace), cycles, pace);
   warp.matrix_groups.add(start + cycles + sm.timing().tensor.wgmma_latency_cycles);
-}
-
-void wait_at(Waiters& waiters, Warp& warp, Stall reason) {
-  waiters.add(warp);
-  warp.held.reason = reason;
+  if (!std::exchange(warp.in_matrix_batch, true)) meet_warpgroup(warp, now);
 }
 
 // A barrier orders the warp's earlier accesses, so it arrives behind them.
@@ -233,6 +250,7 @@ Outcome execute(Warp& warp, Sm& sm, Cycle now) {
       break;
     case Action::WgmmaCommit:
       warp.matrix_groups.commit();
+      warp.in_matrix_batch = false;
       break;
     case Action::WgmmaWait:
       warp.held.extend(warp.matrix_groups.wait(pending), Stall::Gmma);

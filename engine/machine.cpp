@@ -61,7 +61,7 @@ class Machine {
     do {
       // Time jumps straight to the next cycle in which any SM has something to do.
       for (Cycle next = next_wake(); next < never; next = next_wake()) step(now = next);
-    } while (force_guessed_phases(now));
+    } while (release_parted_warpgroups(now) || force_guessed_phases(now));
     if (const std::string stuck = describe_deadlock(sms_); !stuck.empty()) throw Deadlock(stuck);
     return finish();
   }
@@ -102,6 +102,20 @@ class Machine {
       tick_(stalls_.instructions());
       next_tick_ = stalls_.instructions() + tick_instructions;
     }
+  }
+
+  // The warps of a warpgroup part only where guesses led them different ways.
+  bool release_parted_warpgroups(Cycle now) {
+    bool released = false;
+    for (const Sm& sm : sms_) {
+      for (const auto& block : sm.blocks()) {
+        for (CountingBarrier& meeting : block->warpgroups) {
+          released |= !meeting.waiters.warps().empty();
+          meeting.open_if_complete(meeting.arrived, now, 1);
+        }
+      }
+    }
+    return released;
   }
 
   // A wait that follows from a guess is no deadlock.

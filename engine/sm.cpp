@@ -147,6 +147,7 @@ void Sm::end_warp(Warp& warp, Cycle now) {
     barrier.open_if_complete(block.live_warps, now, timing().core.barrier_cycles);
   }
   for (Mbarrier& barrier : block.mbarriers) barrier.waiters.remove(warp);
+  for (CountingBarrier& meeting : block.warpgroups) meeting.waiters.remove(warp);
   CountingBarrier& cluster_barrier = block.cluster->barrier;
   cluster_barrier.waiters.remove(warp);
   if (warp.cluster_phase > cluster_barrier.phase) --cluster_barrier.arrived;

@@ -70,6 +70,7 @@ struct Warp {
   Cycle stores_drained_at = 0;  // its stores no longer keep its block from ending
   Cycle stores_done_at = 0;     // they are visible to the GPU
   std::uint64_t cluster_phase = 0;
+  bool in_matrix_batch = false;  // it has issued a wgmma that is not committed yet
   AsyncGroups copies, bulk_stores, matrix_groups;
   StoreWindow last_stores;
 };

@@ -101,6 +101,33 @@ TEST_CASE("a barrier does not wait for warps that have exited") {
   CHECK(builder.run(h100(), {1, 8}).cycles < 200);
 }
 
+TEST_CASE("a warpgroup's products wait for the last of its warps") {
+  // The first warp has a long chain before the product, and the last one after it.
+  Builder builder;
+  const Operand thread = builder.special(SpecialValue::ThreadX);
+  const auto chain = [&] { builder.loop(500, [&](Operand) { builder.compute(Pipe::Alu, {0}, {0}); }); };
+  builder.when_below(thread, 32, chain);
+  builder.act(Action::Wgmma, {}, Pipe::Tensor).matrix_fma = 16 * 64 * 16;
+  builder.act(Action::WgmmaCommit);
+  builder.act(Action::WgmmaWait);
+  builder.when_below(builder.value(Opcode::Sub, Builder::number(127), thread), 32, chain);
+  CHECK(builder.run(h100(), {.warps = 4}).cycles == Approx(2 * 500 * 4).epsilon(0.03));
+}
+
+TEST_CASE("two warpgroups that share a barrier's number do not deadlock, whichever warps meet at it") {
+  Builder builder;
+  const Operand thread = builder.special(SpecialValue::ThreadX);
+  builder.loop(3, [&](Operand) {
+    builder.when_below(thread, 32,
+                       [&] { builder.loop(200, [&](Operand) { builder.compute(Pipe::Alu, {0}, {0}); }); });
+    builder.act(Action::Barrier, {Builder::number(0), Builder::number(128)});
+    builder.act(Action::Wgmma, {}, Pipe::Tensor).matrix_fma = 16 * 64 * 16;
+    builder.act(Action::WgmmaCommit);
+    builder.act(Action::WgmmaWait);
+  });
+  CHECK(builder.run(h100(), {.warps = 8}).cycles > 3 * 200 * 4);
+}
+
 TEST_CASE("a cluster's blocks wait for the slowest of them") {
   const auto cycles = [](bool synchronised) {
     Builder builder;

@@ -160,7 +160,10 @@ std::vector<LineCost> sum_by_line(const Workload& workload, const std::vector<In
     if (costs[at].executions == 0 || where.line == 0) continue;
     Sum& sum = sums.try_emplace(where, Sum{{}, at}).first->second;
     sum.line.time_share += costs[at].time_share;
-    sum.line.warp_instructions += instruction.issued ? costs[at].executions : 0;
+    if (instruction.issued) {
+      sum.line.warp_instructions += costs[at].executions;
+      sum.line.instructions.push_back(at);
+    }
     if (costs[at].time_share > costs[sum.costliest].time_share) sum.costliest = at;
   }
   std::vector<LineCost> lines;

@@ -29,7 +29,8 @@ struct LineCost {
   std::uint32_t line = 0;
   double time_share = 0;
   double warp_instructions = 0;
-  std::string cause;  // such as "global load, 8.0 times the sectors needed"
+  std::string cause;                      // such as "global load, 8.0 times the sectors needed"
+  std::vector<std::size_t> instructions;  // those that are issued and run, by their place in the program
 };
 
 struct Rate {

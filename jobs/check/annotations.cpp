@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "jobs/check/definitions.hpp"
+#include "jobs/command/source_names.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/strings.hpp"
@@ -24,12 +25,6 @@ std::filesystem::path repository_root() {
   return working;
 }
 
-bool is_kernel_source(const std::filesystem::path& path) {
-  static const std::vector<std::string_view> endings =
-      split_words(".cu .cuh .hip .h .hh .hpp .hxx .inl .cc .cpp .cxx .py");
-  return std::ranges::count(endings, to_lower(path.extension().string())) > 0;
-}
-
 // Builds and environments hold copies of sources, and other people's.
 bool is_generated_folder(const std::filesystem::path& folder) {
   return folder.filename().string().starts_with('.') || folder.filename() == "node_modules" ||
@@ -43,7 +38,7 @@ class Repository {
   [[nodiscard]] std::string path_of(const std::string& file) const {
     const std::filesystem::path inside = std::filesystem::path(resolved_path(file)).lexically_relative(root_);
     if (is_file(file)) return *inside.begin() == ".." ? "" : inside.string();
-    if (!is_kernel_source(file)) return "";
+    if (!has_source_name(file)) return "";
     const std::string normal = "/" + std::filesystem::path(file).lexically_normal().string();
     for (std::size_t at = 0; at != std::string::npos; at = normal.find('/', at + 1)) {
       const std::string end = normal.substr(at + 1);
@@ -80,7 +75,7 @@ class Repository {
         root_, std::filesystem::directory_options::skip_permission_denied, error);
     for (std::size_t seen = 0; entry != end(entry) && seen < most_entries; entry.increment(error), ++seen) {
       if (entry->is_directory(error) && is_generated_folder(entry->path())) entry.disable_recursion_pending();
-      if (is_kernel_source(entry->path()) && entry->is_regular_file(error) && !entry->is_symlink(error))
+      if (has_source_name(entry->path()) && entry->is_regular_file(error) && !entry->is_symlink(error))
         read_definitions_in(entry->path());
     }
   }
@@ -104,7 +99,7 @@ CheckResult placed_in_repository(CheckResult result) {
     FilePlace& place = finding.place;
     if (place.file.empty()) continue;
     const std::string path = repository.path_of(place.file);
-    const bool names_source_line = place.line > 0 && is_kernel_source(place.file);
+    const bool names_source_line = place.line > 0 && has_source_name(place.file);
     FilePlace placed{path.empty() ? place.file : path, std::max<std::size_t>(place.line, 1)};
     if (finding.kernel && (path.empty() || !names_source_line)) {
       placed = repository.definition_of(result.kernels[*finding.kernel].name, place.file).value_or(placed);

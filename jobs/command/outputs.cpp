@@ -9,6 +9,7 @@
 
 #include "hwdb/database.hpp"
 #include "hwdb/reported.hpp"
+#include "jobs/command/source_names.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "support/strings.hpp"
@@ -49,10 +50,7 @@ const OutputKind& output_kind(std::string_view name) {
 }
 
 bool has_name_of_input(const std::string& path) {
-  const std::vector<std::string_view> endings =
-      split_words(".cu .cuh .h .hh .hpp .hxx .inl .inc .def .c .cc .cpp .cxx .py .ptx .cubin .npy .toml");
-  return std::ranges::count(endings,
-                            to_lower(std::filesystem::path(resolved_path(path)).extension().string())) > 0;
+  return has_source_name(resolved_path(path), ".def .ptx .cubin .npy .toml");
 }
 
 bool may_replace(const std::string& path, const OutputKind& kind) {

@@ -9,27 +9,10 @@ namespace {
 constexpr std::size_t most_listed_lines = 40, most_listed_instructions = 6;
 constexpr double least_listed_share = 0.005;
 
-// Those that are issued and run. One that the compiler gave no line counts with the line before it.
-std::vector<std::size_t> instructions_on(const PredictResult& result, const LineCost& line, bool has_source) {
-  const Program& program = *result.prepared.kernel.program;
-  std::vector<std::size_t> found;
-  bool is_on_line = false;
-  for (std::size_t at = 0; at < result.prediction.instructions.size(); ++at) {
-    const Instruction& instruction = program.instructions[at];
-    if (!has_source || instruction.source.line != 0)
-      is_on_line = line_of(instruction) == line.line &&
-                   (!has_source || instruction.source.file >= program.files.size() ||
-                    program.files[instruction.source.file] == line.file);
-    if (is_on_line && instruction.issued && result.prediction.instructions[at].executions > 0)
-      found.push_back(at);
-  }
-  return found;
-}
-
-ListedLine listed_line(const PredictResult& result, const LineCost& cost, bool has_source) {
+ListedLine listed_line(const PredictResult& result, const LineCost& cost) {
   const Program& program = *result.prepared.kernel.program;
   const std::vector<InstructionCost>& costs = result.prediction.instructions;
-  std::vector<std::size_t> chosen = instructions_on(result, cost, has_source);
+  std::vector<std::size_t> chosen = cost.instructions;
   ListedLine line{cost, source_text(result.prepared.kernel, cost.file, cost.line)};
   std::ranges::stable_sort(chosen, std::greater{}, [&](std::size_t at) { return costs[at].time_share; });
   line.other_instructions = chosen.size() - std::min(chosen.size(), most_listed_instructions);
@@ -53,7 +36,7 @@ CostListing list_costs(const PredictResult& result) {
     // Where the time is spread thinly over all lines, the costliest still say what the kernel does.
     const double least = std::min(least_listed_share, result.prediction.lines.front().time_share / 2);
     if (listing.lines.size() < most_listed_lines && cost.time_share >= least) {
-      listing.lines.push_back(listed_line(result, cost, listing.has_source));
+      listing.lines.push_back(listed_line(result, cost));
     } else {
       ++listing.hidden_lines;
       listing.hidden_share += cost.time_share;

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "hwdb/waves.hpp"
+#include "jobs/command/source_names.hpp"
 #include "jobs/predict/guesses.hpp"
 #include "model/engine_only.hpp"
 #include "support/error.hpp"
@@ -17,10 +18,7 @@ constexpr std::size_t most_quoted_lines = 10;
 
 // The input names these files, and a report may be public, so nothing but source code is ever opened.
 bool is_source_file(const std::filesystem::path& path) {
-  const std::string extension = to_lower(path.extension().string());
-  const std::vector<std::string_view> known =
-      split_words(".cu .cuh .h .hh .hpp .hxx .inl .inc .c .cc .cpp .cxx .cl .py .jl .rs .ptx");
-  return std::ranges::count(known, extension) > 0 && is_file(path.string());
+  return has_source_name(path, ".ptx") && is_file(path.string());
 }
 
 std::string read_source_file(const Kernel& kernel, const std::string& file) {

@@ -44,6 +44,7 @@ def project(root, tmp_path, monkeypatch):
     (tmp_path / "base.toml").write_text('inherits = "h200"')
     (tmp_path / "sizes.h").write_text("#define N 4\n")
     (tmp_path / "empty.h").touch()
+    (tmp_path / "empty.hip").touch()
     return tmp_path
 
 

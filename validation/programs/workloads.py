@@ -193,6 +193,24 @@ def cupy_science() -> Step:
     )
 
 
+def cupy_signals() -> Step:
+    import cupy as cp
+    import cupyx.scipy.ndimage as ndimage
+
+    image, rows = cp.random.rand(1280, 1920, dtype="f4"), cp.random.rand(3000, 768)
+    signal, volume = cp.random.rand(3 << 20).astype("c8"), cp.random.rand(96, 160, 160, dtype="f4")
+    order = cp.random.permutation(3000)
+    return lambda: (
+        (
+            ndimage.uniform_filter(volume, 5),
+            ndimage.maximum_filter(image, 3),
+            ndimage.zoom(image, 1.5, order=1),
+        ),
+        (cp.fft.ifft(signal), cp.fft.rfft(rows), cp.abs(signal).max(), cp.linalg.norm(rows, axis=0)),
+        (rows[order], cp.roll(volume, 7, 1), cp.diff(image, axis=0), cp.cumsum(rows.ravel()), rows.T @ rows),
+    )
+
+
 def flax_step(make: Callable[[Any], Any], shape: tuple[int, ...]) -> Callable[[], Step]:
     def build() -> Step:
         import flax.linen
@@ -212,6 +230,10 @@ def flax_encoder(nn: Any) -> Any:
 
 def flax_convolutions(nn: Any) -> Any:
     return nn.Sequential([nn.Conv(64, (3, 3)), nn.relu, nn.GroupNorm(8), nn.Conv(128, (3, 3), 2), nn.silu])
+
+
+def flax_mlp(nn: Any) -> Any:
+    return nn.Sequential([nn.Dense(1536), nn.tanh, nn.RMSNorm(), nn.Dense(1000), nn.log_softmax])
 
 
 def decoder(width: int, heads: int, inner: int, words: int, **more: Any) -> dict[str, Any]:
@@ -235,8 +257,6 @@ DEVELOPMENT |= {
     "products": products,
     "cupy-arrays": cupy_arrays,
     "flax-encoder": flax_step(flax_encoder, (16, 256, 512)),
-}
-FRESH |= {
     "alexnet-train": vision("alexnet", 32, "float32", "train"),
     "convnext": vision("timm/convnext_tiny", 32, "bfloat16", "nhwc", depths=(1, 1, 1, 1)),
     "r3d": vision("r3d_18", 4, "float32"),
@@ -266,6 +286,24 @@ FRESH |= {
     "graphsage-train": graph_network,
     "cupy-science": cupy_science,
     "flax-convolutions": flax_step(flax_convolutions, (32, 64, 64, 32)),
+}
+GEMMA = decoder(1152, 4, 6912, 12288, num_key_value_heads=1, head_dim=256)
+FRESH |= {
+    "vgg11-train": vision("vgg11_bn", 16, "bfloat16", "train nhwc"),
+    "squeezenet": vision("squeezenet1_1", 48, "float32"),
+    "swin": vision("timm/swin_tiny_patch4_window7_224", 24, "float16", depths=(2, 1), num_heads=(3, 6)),
+    "mixer-compiled": vision("timm/mixer_b16_224", 48, "bfloat16", "compiled"),
+    "gemma-train": language("GemmaForCausalLM", 2, 1280, "bfloat16", "train", **GEMMA),
+    "phi-compiled": language(
+        "PhiForCausalLM", 6, 640, "float16", "compiled", **decoder(1280, 20, 5120, 9216)
+    ),
+    "bloom": language(
+        "BloomForCausalLM", 12, 320, "float16", hidden_size=1024, n_head=16, n_layer=1, vocab_size=7168
+    ),
+    "roberta": language("RobertaForMaskedLM", 24, 160, "float32", **decoder(512, 8, 2048, 5000)),
+    "lstm-train": recurrent("LSTM", 256, 1024, "float16", "train"),
+    "cupy-signals": cupy_signals,
+    "flax-mlp": flax_step(flax_mlp, (8192, 768)),
 }
 
 

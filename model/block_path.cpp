@@ -22,6 +22,7 @@ PathTracer::PathTracer(const LaunchFacts& facts, const BlockCost& block, const L
   for (std::size_t sync_point = 0; sync_point < sync_points_.size(); ++sync_point)
     sync_points_[sync_point].missing = block.sync_points.arrivals[sync_point];
   first_use_.fill(HUGE_VAL);
+  if (load.first_on_sm) cold_.emplace(facts, *load.first_on_sm);
   l2_scale_ = block.l2_request_cycles > 0 ? block.demands[Resource::L2] / block.l2_request_cycles : 0;
   dram_scale_ = block.dram_weight > 0 ? load.dram_cycles / block.dram_weight : 0;
   for (std::uint32_t index = 0; index < block.trace->warps.size(); ++index) {
@@ -53,6 +54,7 @@ BlockPath PathTracer::trace() {
   }
   end_.opens.at += straggler_cycles(end_.draws);
   end_.opens.meet({std::max(sm_free_[Resource::DataPort], sm_free_[Resource::StoreOut]), 0});
+  path.traced_cycles = end_.opens.at;
   path.cycles = end_.opens.at + end_.opens.skipped - gain_as_warps_end();
   for (std::size_t resource = 0; resource < resource_count; ++resource) {
     if (first_use_[resource] < HUGE_VAL)
@@ -84,6 +86,11 @@ void PathTracer::advance(std::uint32_t index) {
       wait_until(warp, warp.tokens[token].free_at, warp.tokens[token].instruction);
     if (!ready_.empty() && warp.now.at > ready_.top().first)
       return ready_.emplace(warp.now.at, index), void();
+    if (const double fetched = cold_ ? cold_->ready_at(*warp.segment, warp.now.at) : 0;
+        fetched > warp.now.at) {
+      warp.now.at = fetched;
+      continue;
+    }
     const std::uint32_t sync_point = issue(warp);
     if (sync_point != no_sync_point && sync_points_[sync_point].missing > 0)
       return sync_points_[sync_point].waiting.push_back(index);

@@ -1,53 +1,48 @@
 #include "model/cold_start.hpp"
 
 #include <algorithm>
-#include <set>
 
 #include "memory/fixed_constants.hpp"
 
 namespace warpwise::inline model {
 namespace {
 
-constexpr double fetched_ahead_lines = 4;  // of code
+// Less code than this is prefetched before a warp can reach its end.
+constexpr double least_awaited_code_bytes = 8192;
 
-double first_constant_cycles(const LaunchFacts& facts, const BlockCost& block) {
-  const std::vector<Instruction>& code = facts.workload.program->instructions;
-  std::set<std::uint32_t> parameters, others;
-  for (const Run& run : block.trace->warps.front().runs) {
-    for (std::uint32_t at = run.first; at < run.first + run.count; ++at) {
-      if (const std::optional<std::uint32_t>& place = code[at].fixed_constant)
-        (is_parameter(*place) ? parameters : others).insert(constant_line_of(*place, facts.gpu));
-    }
-  }
-  const auto further =
-      static_cast<double>(parameters.size() - std::min(parameters.size(), covered_parameter_lines));
-  return further * first_read_cycles(true, facts.placement.blocks, facts.gpu) +
-         std::max(0.0, static_cast<double>(others.size()) + block.constant_lines - 1) *
-             first_read_cycles(false, facts.placement.blocks, facts.gpu);
+// Only a loop's first iteration fetches anything, so those that were skipped are left out.
+double traced_cycles(const LaunchFacts& facts, const BlockMix& mix, const Wave& alone, CodeSource source) {
+  Load load = alone.load;
+  load.first_on_sm = source;
+  return trace_block_path(facts, mix.classes.back().cost, load).traced_cycles;
 }
 
-// Code is fetched ahead in a straight line, so a warp waits where it first jumps further.
-double first_fetch_cycles(const LaunchFacts& facts, const BlockCost& block) {
-  const Timing& timing = facts.gpu.timing;
-  const double ahead =
-      fetched_ahead_lines * timing.layout.instruction_line_bytes / timing.layout.instruction_bytes;
-  const std::vector<Run>& runs = block.trace->warps.front().runs;
-  std::set<std::uint32_t> targets;
-  for (std::size_t at = 1; at < runs.size(); ++at) {
-    if (runs[at].first > runs[at - 1].first + runs[at - 1].count + ahead) targets.insert(runs[at].first);
+double fetched_code_bytes(const LaunchFacts& facts) {
+  const std::vector<Instruction>& code = facts.workload.program->instructions;
+  double bytes = 0;
+  for (std::size_t at = 0; at < code.size(); ++at) {
+    if (code[at].issued && (bytes < prefetched_code_bytes || facts.workload.tallies[at].executions > 0))
+      bytes += facts.gpu.timing.layout.instruction_bytes;
   }
-  const auto executed = std::ranges::count_if(
-      facts.workload.tallies, [](const InstructionTally& tally) { return tally.executions > 0; });
-  return static_cast<double>(targets.size()) * timing.core.far_jump_cycles +
-         facts.fitted.exposed_fetch_share * static_cast<double>(executed) *
-             timing.core.near_instruction_miss_cycles;
+  return bytes;
 }
 
 }  // namespace
 
-double cold_start_cycles(const LaunchFacts& facts, const BlockMix& mix) {
-  const BlockCost& longest = mix.classes.back().cost;
-  return first_constant_cycles(facts, longest) + first_fetch_cycles(facts, longest);
+ColdStart find_cold_start(const LaunchFacts& facts, const BlockMix& mix, const Wave& alone) {
+  const double cached = traced_cycles(facts, mix, alone, CodeSource::InstructionCache);
+  const double tables = std::max(0.0, mix.classes.back().cost.constant_lines - 1) *
+                        first_read_cycles(false, facts.placement.blocks, facts.gpu);
+  ColdStart start{std::max(0.0, cached - alone.path.traced_cycles) + tables, {fetched_code_bytes(facts)}};
+  if (facts.workload.program->level != Level::Sass || start.code.bytes < least_awaited_code_bytes)
+    return start;
+  const auto more_us = [&](CodeSource source) {
+    return std::max(0.0, traced_cycles(facts, mix, alone, source) - cached) /
+           facts.gpu.device.boost_clock_mhz;
+  };
+  start.code.from_l2_us = more_us(CodeSource::L2);
+  start.code.from_dram_us = more_us(CodeSource::Dram);
+  return start;
 }
 
 }  // namespace warpwise::inline model

@@ -1,10 +1,16 @@
-// What a launch pays once, since it finds the SMs' caches of constants and their nearest code empty.
+// What a launch pays once, while its first blocks fetch their code and constants.
 #pragma once
 
-#include "model/block_mix.hpp"
+#include "model/prediction.hpp"
+#include "model/wave.hpp"
 
 namespace warpwise::inline model {
 
-double cold_start_cycles(const LaunchFacts& facts, const BlockMix& mix);
+struct ColdStart {
+  double cycles = 0;  // of a launch that follows itself
+  CodeFetch code;
+};
+
+ColdStart find_cold_start(const LaunchFacts& facts, const BlockMix& mix, const Wave& alone);
 
 }  // namespace warpwise::inline model

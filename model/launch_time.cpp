@@ -69,6 +69,7 @@ LaunchTime time_launch(const LaunchFacts& facts, const BlockMix& mix) {
   const Placement& placement = facts.placement;
   const Wave alone = solve_alone(facts, mix);
   const Totals totals = totals_of(facts, mix);
+  const ColdStart start = find_cold_start(facts, mix, alone);
   LaunchTime result;
   result.wave = solve_wave(facts, mix, {placement.blocks_per_sm, placement.wave_blocks}, alone);
 
@@ -83,8 +84,8 @@ LaunchTime time_launch(const LaunchFacts& facts, const BlockMix& mix) {
                                            totals.scheduler, totals.busy, facts.fitted) -
                          steady;
   // Both are a lack of overlap, so part of the smaller is in the larger already.
-  const double cycles = cold_start_cycles(facts, mix) + steady + std::max(lost, held_up) +
-                        std::min(lost, held_up) * facts.fitted.loss_overlap;
+  const double cycles =
+      start.cycles + steady + std::max(lost, held_up) + std::min(lost, held_up) * facts.fitted.loss_overlap;
 
   // L2 and DRAM keep their own clocks, so a slower SM matters less the more they are the limit.
   Demands powered = mix.demands;
@@ -98,6 +99,7 @@ LaunchTime time_launch(const LaunchFacts& facts, const BlockMix& mix) {
     running_us =
         std::max(running_us, (totals.busy[resource] + alone.path.idle_cycles[resource]) / result.clock_mhz);
   result.time_us = facts.gpu.timing.launch.graph_us + running_us;
+  result.code = start.code;
   result.bounds = name_bounds(facts, mix, totals, alone, result.clock_mhz);
   result.busiest = static_cast<Resource>(std::ranges::max_element(totals.busy) - totals.busy.begin());
   result.utilisation = totals.busy[result.busiest] / cycles;

@@ -12,7 +12,8 @@ struct LaunchTime {
   double time_us = 0;
   double clock_mhz = 0;
   std::vector<Bound> bounds;  // largest first
-  Wave wave;                  // a full one
+  CodeFetch code;
+  Wave wave;  // a full one
   Resource busiest = Resource::Issue;
   double utilisation = 0;  // of the busiest resource
   double mean_warps_per_sm = 0;

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <optional>
 #include <queue>
 #include <utility>
 #include <vector>
@@ -104,6 +105,7 @@ class PathTracer {
   std::vector<WarpPath> warps_;
   std::vector<SyncPoint> sync_points_;
   SyncPoint end_;
+  std::optional<ColdCaches> cold_;
   double load_cycles_ = 0;
   std::vector<double> fills_;  // when each arrives; negative until it is asked for
   using ReadyWarp = std::pair<double, std::uint32_t>;

@@ -89,6 +89,7 @@ Prediction predict_workload(const Workload& workload, const Gpu& boosted, const 
   Prediction prediction;
   prediction.time_us = time.time_us;
   prediction.bounds = time.bounds;
+  prediction.code = time.code;
   prediction.clock_mhz = time.clock_mhz;
   const double blocks = facts.placement.blocks;
   prediction.waves =

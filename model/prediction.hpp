@@ -44,6 +44,12 @@ struct Rates {
   std::vector<Rate> gbs, gflops;
 };
 
+// What a launch takes more if other kernels have pushed its code out of the instruction caches, or out of L2.
+struct CodeFetch {
+  double bytes = 0;  // that it brings into those caches
+  double from_l2_us = 0, from_dram_us = 0;
+};
+
 struct Prediction {
   // Why there is no time: the launch spends it on something that the model lacks. Empty if there is one.
   // Otherwise only the counters, the waves and the assumptions are filled in.
@@ -52,6 +58,7 @@ struct Prediction {
   double time_low_us = 0, time_high_us = 0;  // meant to hold four launches in five
   std::string bottleneck;                    // the name of the largest bound
   std::vector<Bound> bounds;                 // largest first
+  CodeFetch code;                            // no part of the time
   Rates rates;
   Counters counters;
   double waves = 0;

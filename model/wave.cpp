@@ -71,6 +71,7 @@ Wave wave_under(const LaunchFacts& facts, const BlockMix& mix, const Load& load)
     const BlockPath path = trace_block_path(facts, each.cost, load);
     wave.class_cycles.push_back(path.cycles);
     wave.path.cycles += each.share * path.cycles;
+    wave.path.traced_cycles = path.traced_cycles;
     wave.path.load_cycles += each.share * path.load_cycles;
     wave.path.warp_cycles += each.share * path.warp_cycles;
     if (each.share * each.size.work() < most_work) continue;

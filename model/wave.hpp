@@ -17,7 +17,7 @@ struct Crowd {
 struct Wave {
   double cycles = 0;  // for which the mean block holds its slot
   Load load;
-  BlockPath path;                      // the mean over the classes
+  BlockPath path;                      // the mean over the classes; `traced_cycles` is the last one's
   std::vector<double> class_cycles{};  // each class's path
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 
 #include "model/studies/transfer.hpp"
 #include "support/error.hpp"
@@ -65,17 +66,23 @@ const CallOutcome& EventTimes::outcome_of(const LibraryShape& shape) {
   return known->second;
 }
 
+L2Use EventTimes::use_data(const std::vector<TouchedRange>& touched) {
+  for (const TouchedRange& each : touched) code_.use_data(each.range.address, each.bytes);
+  return l2_.use(touched);
+}
+
 EventTime EventTimes::follow(const ProgramEvent& event) {
   if (const auto* launch = std::get_if<SharedLaunch>(&event.what)) {
     const KnownLaunch* const known = launches_.find(**launch);
     if (known == nullptr) return {};
     const LaunchOutcome& outcome = *known->outcome;
-    const L2Use found = l2_.use(known->touched);
-    return {found.time_us(outcome.cold_us, outcome.warm_us), found.warm_share, &outcome,
+    const double fetch_us = code_.fetch_us(std::hash<std::string>{}((*launch)->symbol), outcome.code);
+    const L2Use found = use_data(known->touched);
+    return {fetch_us + found.time_us(outcome.cold_us, outcome.warm_us), found.warm_share, &outcome,
             outcome.why_no_time.empty()};
   }
   if (const auto* copy = std::get_if<MemoryCopy>(&event.what)) {
-    const std::optional<double> time_us = copy_us(*copy, l2_.use(touched_by(*copy)).warm_share);
+    const std::optional<double> time_us = copy_us(*copy, use_data(touched_by(*copy)).warm_share);
     return {.time_us = time_us.value_or(0), .has_time = time_us.has_value()};
   }
   if (const auto* call = std::get_if<PricedCall>(&event.what)) {
@@ -83,7 +90,7 @@ EventTime EventTimes::follow(const ProgramEvent& event) {
     for (const auto& [range, bytes, is_read] : call->operands) {
       if (range.bytes > 0) touched.push_back({range, static_cast<double>(bytes), is_read});
     }
-    const L2Use found = l2_.use(touched);
+    const L2Use found = use_data(touched);
     const CallOutcome& outcome = outcome_of(call->shape);
     return {found.time_us(outcome.time.cold_us, outcome.time.warm_us), found.warm_share, nullptr,
             outcome.why_no_time.empty(), &outcome};
@@ -113,6 +120,7 @@ void EventTimes::time(const std::vector<std::pair<std::size_t, std::size_t>>& ra
   for (const auto& [first, last] : untimed) {
     if (followed_ > first || first - followed_ > most_followed_events) {
       l2_ = L2History(gpu_);
+      code_ = CodeHistory(gpu_);
       followed_ = first - std::min(first, most_followed_events);
     }
     for (; followed_ < last; ++followed_) {

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "jobs/program/code_history.hpp"
 #include "jobs/program/launch_times.hpp"
 #include "model/libraries/price.hpp"
 
@@ -29,7 +30,7 @@ struct EventTime {
 class EventTimes {
  public:
   EventTimes(const Gpu& gpu, LaunchProgress progress)
-      : gpu_(gpu), l2_(gpu), launches_(gpu, std::move(progress)) {}
+      : gpu_(gpu), l2_(gpu), code_(gpu), launches_(gpu, std::move(progress)) {}
 
   void add(ProgramEvent event) { events_.push_back(std::move(event)); }
   [[nodiscard]] const std::vector<ProgramEvent>& events() const { return events_; }
@@ -42,6 +43,7 @@ class EventTimes {
 
  private:
   [[nodiscard]] std::size_t lead_in_of(std::size_t first) const;
+  L2Use use_data(const std::vector<TouchedRange>& touched);
   EventTime follow(const ProgramEvent& event);
   const CallOutcome& outcome_of(const LibraryShape& shape);
   std::optional<double> copy_us(const MemoryCopy& copy, double l2_share);
@@ -50,7 +52,8 @@ class EventTimes {
   std::vector<ProgramEvent> events_;
   std::vector<std::optional<EventTime>> times_;
   L2History l2_;
-  std::size_t followed_ = 0;  // l2_ is as this event finds it
+  CodeHistory code_;
+  std::size_t followed_ = 0;  // both are as this event finds them
   std::map<std::tuple<MemoryCopy::Kind, std::uint64_t, bool>, std::optional<double>> host_copies_;
   std::map<std::string, CallOutcome> calls_;  // by the text of the shape
   LaunchTimes launches_;

@@ -88,6 +88,7 @@ LaunchOutcome outcome_of(const SharedLaunch& launch, bool needs_data, ProgramKer
         predict_workload(*workload, in_32_lanes(gpu), prepared.residency, CacheState::Warm);
     outcome.cold_us = cold.time_us;
     outcome.warm_us = warm.withheld.empty() ? warm.time_us : cold.time_us;
+    outcome.code = warm.code;
     outcome.low_share = cold.time_low_us / cold.time_us;
     outcome.high_share = cold.time_high_us / cold.time_us;
     outcome.cold_bottleneck = cold.bottleneck;

@@ -13,6 +13,7 @@
 #include "jobs/program/program.hpp"
 #include "jobs/program/steering.hpp"
 #include "jobs/program/workers.hpp"
+#include "model/prediction.hpp"
 
 namespace warpwise::inline jobs {
 
@@ -20,6 +21,7 @@ struct LaunchOutcome {
   SharedLaunch launch;      // the first of those that are alike
   std::string why_no_time;  // empty if there is one
   double cold_us = 0, warm_us = 0;
+  CodeFetch code;
   double low_share = 1, high_share = 1;  // the range, over the time
   std::string cold_bottleneck, warm_bottleneck;
   double occupancy_percent = 0;

@@ -101,4 +101,77 @@ static void code() {
   add_distances<12, 48, 47, 211, 431>(series, large);
 }
 
-int main() { return run_benchmarks({{"start.parameters", parameters}, {"start.code", code}}); }
+constexpr int stretches = 16, stretch_instructions = 512;
+static __device__ u32 stretch_ends[stretches];
+
+// Runs `Run` instructions and jumps over `Skipped`, once through 128 KiB, and notes when each 8 KiB ends.
+template <int Run, int Skipped>
+__global__ void pass_through(int rare) {
+  float x[4] = {1.0f * threadIdx.x, 2.0f * threadIdx.x, 3.0f * threadIdx.x, 4.0f * threadIdx.x};
+  u32 ends[stretches];
+  const u32 start = clock();
+#pragma unroll
+  for (int stretch = 0; stretch < stretches; ++stretch) {
+#pragma unroll
+    for (int at = 0; at < stretch_instructions; at += Run + Skipped) {
+#pragma unroll
+      for (int i = 0; i < Run - 2; ++i) asm volatile("fma.rn.f32 %0, %0, %0, 0.125;" : "+f"(x[i % 4]));
+      if (rare != stretch * stretch_instructions + at) continue;
+#pragma unroll
+      for (int i = 0; i < Skipped; ++i) asm volatile("fma.rn.f32 %0, %0, %0, 0.25;" : "+f"(x[i % 4]));
+    }
+    ends[stretch] = clock();
+  }
+  keep(__float_as_uint(x[0] + x[1] + x[2] + x[3]));
+  if (threadIdx.x != 0 || blockIdx.x != 0) return;
+#pragma unroll
+  for (int stretch = 0; stretch < stretches; ++stretch) stretch_ends[stretch] = ends[stretch] - start;
+}
+
+// For each stretch, the median of its end over several calls of `launch`.
+template <class Launch>
+std::vector<Reading> read_stretch_ends(Launch launch) {
+  std::vector<std::vector<double>> readings(stretches);
+  for (int trial = 0; trial < 10; ++trial) {
+    launch();
+    u32 ends[stretches];
+    check(cudaMemcpyFromSymbol(ends, stretch_ends, sizeof ends));
+    for (int stretch = 0; stretch < stretches && trial > 0; ++stretch)
+      readings[stretch].push_back(ends[stretch]);
+  }
+  std::vector<Reading> medians;
+  for (const std::vector<double>& values : readings) medians.push_back(summarise(values));
+  return medians;
+}
+
+template <int Run, int Skipped>
+void add_pass(Series& series, const Buffer& large) {
+  const auto add = [&](const char* code, int blocks, bool leaves_sm, bool leaves_l2) {
+    const std::vector<Reading> ends = read_stretch_ends([&] {
+      pass_through<Run, Skipped><<<blocks, 128>>>(-1);
+      if (leaves_sm) replace_code<<<2 * sm_count(), 32>>>();
+      if (leaves_l2) replace_data<<<large.bytes / 32 / 256, 256>>>(large.as<u32>());
+      pass_through<Run, Skipped><<<blocks, 128>>>(-1);
+    });
+    for (int stretch = 0; stretch < stretches; ++stretch)
+      series.add({Run, Skipped, code, blocks, 8 * (stretch + 1)}, ends[stretch]);
+  };
+  for (const int blocks : {1, sm_count()}) {
+    add("sm", blocks, false, false);
+    add("l2", blocks, true, false);
+    add("dram", blocks, true, true);
+  }
+}
+
+static void passes() {
+  Series series("start.pass", "cycles", {"run", "skipped", "code", "blocks", "kib"});
+  const Buffer large(floor_power_of_two(8 * l2_bytes()));
+  add_pass<512, 0>(series, large);
+  add_pass<8, 56>(series, large);
+  add_pass<8, 504>(series, large);
+  add_pass<128, 384>(series, large);
+}
+
+int main() {
+  return run_benchmarks({{"start.parameters", parameters}, {"start.code", code}, {"start.pass", passes}});
+}

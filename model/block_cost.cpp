@@ -83,6 +83,7 @@ void merge_stores(const LaunchFacts& facts, BlockCost& cost, std::size_t warp, d
       blend(request.l2_sectors, merged.l2_sectors);
       blend(request.l2.tags, merged.l2.tags);
       blend(request.l2.in, merged.l2.in);
+      blend(request.l2.across, merged.l2.across);
     }
   }
 }
@@ -117,7 +118,7 @@ void price_requests(const LaunchFacts& facts, std::size_t warp, const BlockReuse
     const Footprint* footprint = footprint_of(event);
     RequestCost& request = requests[at];
     if (event.space == Space::Local && instruction.action == Action::Store)
-      request.l2 = {request.l2.tags * crowding, request.l2.in * crowding, 0};
+      request.l2 = {request.l2.tags * crowding, request.l2.in * crowding, 0, request.l2.across};
     add_request(request, weight, cost.demands);
     scheduler[Resource::Constant] += weight * request.constant_cycles;
     if (event.space == Space::Shared) cost.shared_port_cycles += weight * request.port_cycles;
@@ -129,6 +130,7 @@ void price_requests(const LaunchFacts& facts, std::size_t warp, const BlockReuse
     cost.l2.tags += weight * request.l2.tags;
     cost.l2.in += weight * request.l2.in;
     cost.l2.out += weight * request.l2.out;
+    cost.l2.across += weight * request.l2.across;
     // Stores that follow each other complete their sectors before L2 would fetch them.
     if (event.space == Space::Global && !request.in_store_group)
       cost.pieces[facts.traffic.streams.of_instruction[index]].add(reuses[at].pieces, weight);

@@ -25,6 +25,10 @@ Totals totals_of(const LaunchFacts& facts, const BlockMix& mix) {
     totals.busy[resource] = users_of(resource, facts.placement) * mix.demands[resource];
   totals.scheduler = users_of(index_of(Resource::Issue), facts.placement) * scheduler_cycles(facts, mix);
   totals.atomics = contended_atomic_cycles(facts.workload, facts.gpu);
+  for (const BlockClass& each : mix.classes) {
+    const L2Work<double>& l2 = each.cost.l2;
+    totals.l2_slices += facts.placement.blocks * each.share * std::max({l2.tags, l2.in, l2.out});
+  }
   totals.dispatch = facts.placement.blocks * facts.gpu.timing.launch.block_dispatch_ns *
                     facts.gpu.device.boost_clock_mhz / 1000;
   return totals;
@@ -33,7 +37,7 @@ Totals totals_of(const LaunchFacts& facts, const BlockMix& mix) {
 double least_cycles(const LaunchFacts& facts, const Totals& totals, const BlockPath& alone) {
   const double lead = facts.gpu.timing.launch.dispatch_lead_us * facts.gpu.device.boost_clock_mhz;
   // Requests for a contended line back up into the crossbar, and hold up the others behind them.
-  const double contended = totals.atomics + std::min(totals.atomics, totals.busy[Resource::L2]);
+  const double contended = totals.atomics + std::min(totals.atomics, totals.l2_slices);
   double cycles =
       std::max({totals.dispatch - lead + alone.cycles, contended + alone.idle_cycles[Resource::L2],
                 totals.scheduler + alone.idle_cycles[Resource::Issue]});

@@ -12,6 +12,7 @@ namespace warpwise::inline model {
 struct Totals {
   Demands busy{};
   double scheduler = 0;  // with what its pipes cost each other
+  double l2_slices = 0;  // without the link between the partitions
   double atomics = 0, dispatch = 0;
 };
 

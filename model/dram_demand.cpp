@@ -3,16 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "model/stream_rates.hpp"
+
 namespace warpwise::inline model {
 namespace {
-
-// Turning the bus round costs most when reads and writes are equal.
-double streaming_peak_bytes(double read_bytes, double write_bytes, const DramTiming& dram) {
-  if (read_bytes + write_bytes <= 0) return 0;
-  const double mixing = std::max(0.0, 1 / dram.copy_share - (1 / dram.read_share + 1 / dram.write_share) / 2);
-  return read_bytes / dram.read_share + write_bytes / dram.write_share +
-         4 * read_bytes * write_bytes / (read_bytes + write_bytes) * mixing;
-}
 
 // Single granules far apart leave the bus idle between them. A line is written back in one go.
 double scattered_peak_bytes(const Transfers& moved, const DramTiming& dram) {

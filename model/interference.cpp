@@ -20,10 +20,11 @@ double scheduler_cycles(const LaunchFacts& facts, const BlockMix& mix) {
          std::max(0.0, in_order - busiest) * std::min(1.0, facts.fitted.pipe_weight / std::sqrt(warps));
 }
 
+// The way to L2 and on to DRAM has deep queues, so its stages count as one part.
 double with_interference(double cycles, double scheduler_cycles, const Demands& busy, const Fitted& fitted) {
   using enum Resource;
   const std::array parts{scheduler_cycles, std::max({busy[DataPort], busy[Texture], busy[Constant]}),
-                         std::max({busy[L2], busy[Fill], busy[StoreOut]}), busy[Dram]};
+                         std::max({busy[L2], busy[Fill], busy[StoreOut], busy[Dram]})};
   const double exponent = fitted.interference_exponent, busiest = std::ranges::max(parts);
   double others = -std::pow(busiest, exponent);
   for (const double part : parts) others += std::pow(part, exponent);

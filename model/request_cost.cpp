@@ -7,6 +7,7 @@
 
 #include "memory/tag_banks.hpp"
 #include "memory/texture_unit.hpp"
+#include "model/stream_rates.hpp"
 
 namespace warpwise::inline model {
 namespace {
@@ -28,6 +29,11 @@ L2Work<float> l2_work(double tag_ns, double flits, double sectors_out, const Gpu
           cycles(sectors_out * sector_bytes / l2.read_gbs)};
 }
 
+// Writes go through to their line's home, and reads come from there unless the SM's partition has a copy.
+float crossing_cycles(double sectors, const Gpu& gpu) {
+  return static_cast<float>(sectors * sector_bytes / link_gbs(gpu) * cycles_per_ns(gpu));
+}
+
 // What reads take of the way into L2. For whole lines, that is what makes a copy slower than its writes
 // alone.
 double request_flits(double lines, double sectors, const L2Timing& l2) {
@@ -43,6 +49,7 @@ void add_write(const Footprint& footprint, const Gpu& gpu, RequestCost& cost) {
   cost.out_cycles = static_cast<float>(flits * sector_bytes / gpu.timing.l1.store_bytes_per_cycle);
   cost.l2 = l2_work(static_cast<double>(footprint.lines.size()) / gpu.timing.l2.write_requests_per_ns, flits,
                     0, gpu);
+  cost.l2.across = crossing_cycles(footprint.sectors * other_partitions_share(gpu), gpu);
 }
 
 // Lanes on one word go one after another, each pass a request of its own.
@@ -123,14 +130,11 @@ void add_read(const Footprint& footprint, const RequestReuse& reuse, const Strea
   const double share = outlook.l2_request_share, new_share = reuse.new_sectors / reuse.missed_sectors,
                evicted_share = std::clamp(outlook.refetched_share * footprint.sectors / reuse.missed_sectors,
                                           0.0, std::max(0.0, 1 - new_share));
-  // A line from another partition of L2 is looked up in both, and comes in by the way that writes take.
-  const double elsewhere = new_share * std::lerp(outlook.far_share * outlook.fitted->far_crossing_share, 1.0,
-                                                 outlook.crossing_share) +
-                           evicted_share / 2;
+  // A line from another partition of L2 is looked up in both.
+  const double elsewhere = new_share * outlook.crossing_share + evicted_share * other_partitions_share(gpu);
   cost.l2 = l2_work((lines * share + reuse.missed_lines * elsewhere) / timing.l2.read_requests_per_ns,
-                    share * request_flits(lines, sectors, timing.l2) +
-                        reuse.missed_sectors * elsewhere * outlook.fitted->crossing_flits,
-                    std::max(sectors, lines) * share, gpu);
+                    share * request_flits(lines, sectors, timing.l2), std::max(sectors, lines) * share, gpu);
+  cost.l2.across = crossing_cycles(reuse.missed_sectors * elsewhere, gpu);
   const auto any = [](double chance, double tries) {
     return tries < 1 ? chance * tries : 1 - std::pow(1 - std::min(chance, 1.0), tries);
   };

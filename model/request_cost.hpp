@@ -11,13 +11,13 @@
 
 namespace warpwise::inline model {
 
-// Each slice of L2 looks up tags, takes requests in and sends data out, side by side. Cycles of the whole
-// GPU.
+// Each slice of L2 looks up tags, takes requests in and sends data out, side by side, and so does the link
+// between L2's partitions. Cycles of the whole GPU.
 template <class Number>
 struct L2Work {
-  Number tags = 0, in = 0, out = 0;
+  Number tags = 0, in = 0, out = 0, across = 0;
 
-  [[nodiscard]] Number longest() const { return std::max({tags, in, out}); }
+  [[nodiscard]] Number longest() const { return std::max({tags, in, out, across}); }
 };
 
 struct RequestCost {

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <functional>
 
+#include "model/stream_rates.hpp"
 #include "model/studies/transfer.hpp"
 #include "support/error.hpp"
 
@@ -39,21 +40,16 @@ std::optional<double> link_us(const MemoryCopy& copy, const Gpu& gpu) try {
 
 }  // namespace
 
-std::optional<double> EventTimes::copy_us(const MemoryCopy& copy, double l2_share) {
+std::optional<double> EventTimes::copy_us(const MemoryCopy& copy, const L2Use& use) {
   if (copy.kind == MemoryCopy::Kind::ToDevice || copy.kind == MemoryCopy::Kind::ToHost) {
     const auto [known, is_new] = host_copies_.try_emplace({copy.kind, copy.bytes, copy.pinned});
     if (is_new) known->second = link_us(copy, gpu_);
     return known->second;
   }
-  const bool fills = copy.kind == MemoryCopy::Kind::Fill;
-  const double bytes = static_cast<double>(copy.bytes) * (fills ? 1 : 2);
-  const Timing& timing = gpu_.timing;
-  const double dram_gbs =
-      gpu_.device.bandwidth_gbs * (fills ? timing.dram.write_share : timing.dram.copy_share);
-  if (dram_gbs <= 0 || timing.l2.read_gbs <= 0) return std::nullopt;
-  const bool fits = bytes <= timing.l2.all_hit_share * static_cast<double>(gpu_.device.l2_bytes);
-  const double from_l2 = fits ? l2_share : 0;
-  return timing.launch.graph_us + bytes * std::lerp(1 / dram_gbs, 1 / timing.l2.read_gbs, from_l2) / 1000;
+  if (!has_stream_rates(gpu_)) return std::nullopt;
+  // Where its addresses are not known, all of it comes from DRAM and goes there.
+  const auto bytes = static_cast<double>(copy.bytes), read = copy.kind == MemoryCopy::Kind::Fill ? 0 : bytes;
+  return streaming_us(copy.destination != 0 ? use : L2Use{read, bytes, read, bytes}, gpu_);
 }
 
 const CallOutcome& EventTimes::outcome_of(const LibraryShape& shape) {
@@ -78,11 +74,11 @@ EventTime EventTimes::follow(const ProgramEvent& event) {
     const LaunchOutcome& outcome = *known->outcome;
     const double fetch_us = code_.fetch_us(std::hash<std::string>{}((*launch)->symbol), outcome.code);
     const L2Use found = use_data(known->touched);
-    return {fetch_us + found.time_us(outcome.cold_us, outcome.warm_us), found.warm_share, &outcome,
+    return {fetch_us + outcome.by_l2.time_us(found, gpu_), outcome.by_l2.warm_share(found), &outcome,
             outcome.why_no_time.empty()};
   }
   if (const auto* copy = std::get_if<MemoryCopy>(&event.what)) {
-    const std::optional<double> time_us = copy_us(*copy, use_data(touched_by(*copy)).warm_share);
+    const std::optional<double> time_us = copy_us(*copy, use_data(touched_by(*copy)));
     return {.time_us = time_us.value_or(0), .has_time = time_us.has_value()};
   }
   if (const auto* call = std::get_if<PricedCall>(&event.what)) {
@@ -92,8 +88,9 @@ EventTime EventTimes::follow(const ProgramEvent& event) {
     }
     const L2Use found = use_data(touched);
     const CallOutcome& outcome = outcome_of(call->shape);
-    return {found.time_us(outcome.time.cold_us, outcome.time.warm_us), found.warm_share, nullptr,
-            outcome.why_no_time.empty(), &outcome};
+    const TimeByL2 by_l2(touched, {outcome.time.cold_us}, {outcome.time.warm_us}, gpu_);
+    return {by_l2.time_us(found, gpu_), by_l2.warm_share(found), nullptr, outcome.why_no_time.empty(),
+            &outcome};
   }
   return {};
 }

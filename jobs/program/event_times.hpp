@@ -21,7 +21,7 @@ struct CallOutcome {
 
 struct EventTime {
   double time_us = 0;
-  double l2_share = 0;                     // see L2History::use
+  double l2_share = 0;                     // see TimeByL2::warm_share
   const LaunchOutcome* outcome = nullptr;  // of a launch
   bool has_time = false;
   const CallOutcome* call = nullptr;  // of a library's call
@@ -46,7 +46,7 @@ class EventTimes {
   L2Use use_data(const std::vector<TouchedRange>& touched);
   EventTime follow(const ProgramEvent& event);
   const CallOutcome& outcome_of(const LibraryShape& shape);
-  std::optional<double> copy_us(const MemoryCopy& copy, double l2_share);
+  std::optional<double> copy_us(const MemoryCopy& copy, const L2Use& use);
 
   Gpu gpu_;
   std::vector<ProgramEvent> events_;

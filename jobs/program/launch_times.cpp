@@ -79,8 +79,8 @@ LaunchOutcome outcome_of(const SharedLaunch& launch, bool needs_data, ProgramKer
     const Gpu& gpu = kernels.gpu();
     const std::optional<Workload> workload = try_launch(prepared, gpu);
     if (!workload) return {launch, "it cannot launch: " + prepared.obstacle};
-    outcome.touched = touched_ranges(*workload, buffer_starts(*launch));
     PredictResult result = predict(prepared, *workload, gpu, CacheState::Cold);
+    outcome.touched = touched_ranges(*workload, buffer_starts(*launch), result.prediction.waves);
     outcome.why_no_time = result.why_no_time();
     if (!result.has_time()) return outcome;
     const Prediction& cold = result.prediction;
@@ -91,6 +91,7 @@ LaunchOutcome outcome_of(const SharedLaunch& launch, bool needs_data, ProgramKer
     outcome.code = warm.code;
     outcome.low_share = cold.time_low_us / cold.time_us;
     outcome.high_share = cold.time_high_us / cold.time_us;
+    outcome.by_l2 = {outcome.touched, {cold.time_us, cold.bounds}, {outcome.warm_us, warm.bounds}, gpu};
     outcome.cold_bottleneck = cold.bottleneck;
     outcome.warm_bottleneck = warm.bottleneck;
     outcome.occupancy_percent = 100 * prepared.occupancy.occupancy;

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "jobs/program/kernels.hpp"
-#include "jobs/program/l2_history.hpp"
+#include "jobs/program/l2_time.hpp"
 #include "jobs/program/program.hpp"
 #include "jobs/program/steering.hpp"
 #include "jobs/program/workers.hpp"
@@ -28,6 +28,7 @@ struct LaunchOutcome {
   double elapsed_ms = 0;  // of its thread's own time, to run the sample and the model
   std::vector<std::string> assumptions;
   std::vector<TouchedRange> touched;  // by `launch`
+  TimeByL2 by_l2;
 };
 
 struct KnownLaunch {

@@ -86,7 +86,34 @@ void choose_samples(const std::vector<SampleView>& views, const std::vector<Stre
   }
 }
 
-void add_tallies(const Workload& workload, const std::vector<StreamKey>& keys, Streams& streams) {
+// One stream may read an array and write its neighbour in the same allocation, so this goes by instructions.
+void find_written_buffers(const Workload& workload, const std::vector<SampleView>& views,
+                          const std::vector<StreamKey>& keys, Streams& streams) {
+  struct Span {
+    std::uint32_t stream;
+    double low = HUGE_VAL, high = -HUGE_VAL;
+  };
+  std::vector<Span> reads, writes;
+  for (std::size_t at = 0; at < streams.of_instruction.size(); ++at) {
+    Span span{streams.of_instruction[at]};
+    if (span.stream == no_stream) continue;
+    for (const SampleView& view : views) {
+      span.low = std::min(span.low, view.reaches[at].low);
+      span.high = std::max(span.high, view.reaches[at].high);
+    }
+    if (reads_memory(workload.program->instructions[at].action)) reads.push_back(span);
+    if (writes_memory(workload.program->instructions[at].action)) writes.push_back(span);
+  }
+  for (const Span& read : reads) {
+    bool& written = streams.streams[read.stream].buffer_written;
+    written = written || std::ranges::any_of(writes, [&](const Span& write) {
+                return keys[write.stream].buffer == keys[read.stream].buffer && write.low < read.high &&
+                       read.low < write.high;
+              });
+  }
+}
+
+void add_tallies(const Workload& workload, Streams& streams) {
   const auto warps =
       static_cast<double>(workload.launch.grid.count() * workload.samples.front().trace.warps.size());
   for (std::size_t at = 0; at < workload.tallies.size(); ++at) {
@@ -94,13 +121,8 @@ void add_tallies(const Workload& workload, const std::vector<StreamKey>& keys, S
     if (number == no_stream) continue;
     Stream& stream = streams.streams[number];
     stream.rounds = std::max(stream.rounds, workload.tallies[at].executions / warps);
-    if (!writes_memory(workload.program->instructions[at].action)) continue;
-    stream.stored_bytes += workload.tallies[at].ideal_sectors * sector_bytes;
-    for (std::size_t other = 0; other < keys.size() && stream.stored_bytes > 0; ++other) {
-      streams.streams[other].buffer_written |= keys[other].buffer == keys[number].buffer &&
-                                               keys[other].low < keys[number].high &&
-                                               keys[number].low < keys[other].high;
-    }
+    if (writes_memory(workload.program->instructions[at].action))
+      stream.stored_bytes += workload.tallies[at].ideal_sectors * sector_bytes;
   }
 }
 
@@ -125,7 +147,8 @@ Streams find_streams(const Workload& workload) {
     irregular.push_back(!key.rule && !key.local);
   }
   choose_samples(views, keys, static_cast<double>(workload.launch.grid.count()), streams);
-  add_tallies(workload, keys, streams);
+  add_tallies(workload, streams);
+  find_written_buffers(workload, views, keys, streams);
   // The anchor's next block may lie across the end of a row or an image, so those before it are looked at
   // too.
   std::array<SampledBlock, 3> before;

@@ -133,13 +133,17 @@ double l2_request_share(const Sharing& read, const Placement& placement, const L
                              fitted.adjacent_merged_share * read.adjacent_share));
 }
 
-// What comes from DRAM is mostly wanted in another partition than its home, and more so when several blocks
-// want it. A write leaves a line only at its home, where a read leaves a copy in the reader's partition.
-void place_in_partitions(const Stream& stream, double partitions, StreamTraffic& traffic) {
-  const double from_dram = std::min(1.0, traffic.dram.read_bytes / std::max(1.0, traffic.read.own_bytes));
-  traffic.crossing_share =
-      from_dram * (1 - std::pow(partitions, stream.random ? -1 : -traffic.read.sector_sharers.front()));
-  traffic.far_share = stream.buffer_written ? 1 - 1 / partitions : 0;
+// A read or a write leaves a line at its home, and a copy in the SM's partition. A write ends the other
+// copies, which the first reader in each partition then fetches again. In the first wave, blocks land where
+// they did in the last run.
+void place_in_partitions(const Stream& stream, const Placement& placement, double partitions,
+                         StreamTraffic& traffic) {
+  const double others = 1 - 1 / partitions,
+               from_dram = std::min(1.0, traffic.dram.read_bytes / std::max(1.0, traffic.read.own_bytes));
+  const double moved_share = stream.random ? 1 : 1 - placement.wave_blocks / placement.blocks;
+  if (stream.buffer_written && !stream.local)
+    traffic.far_share = others * others * moved_share / traffic.read.sector_sharers.back();
+  traffic.crossing_share = std::lerp(traffic.far_share, others, from_dram);
 }
 
 RequestTraffic traffic_of_instruction(const TouchCounts& own, double requested_sectors,
@@ -203,7 +207,7 @@ Traffic find_traffic(const Workload& workload, const Gpu& gpu, const Placement& 
       bound_distinct_bytes(stream, workload.launch.grid, *sharing);
     if (!stream.random)
       added.l2_request_share = l2_request_share(added.read, placement, gpu.timing.l2, fitted);
-    place_in_partitions(stream, std::max(1.0, gpu.timing.layout.l2_partitions), added);
+    place_in_partitions(stream, placement, std::max(1.0, gpu.timing.layout.l2_partitions), added);
   }
   if (placement.l1_bytes > 0) share_l1(placement, traffic);
 

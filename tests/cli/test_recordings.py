@@ -133,7 +133,8 @@ def test_launches_follow_each_other_through_l2(warpwise, copy):
 
     produced, elsewhere = time_us(small(0, 1), small(1, 2)), time_us(small(0, 3), small(1, 2))
     assert produced < 0.95 * elsewhere
-    assert time_us(small(0, 1), scale(4, 5, blocks=1 << 18), small(1, 2)) == pytest.approx(elsewhere)
+    # A large launch in between pushes the input out, and leaves dirty lines to be written back.
+    assert elsewhere < time_us(small(0, 1), scale(4, 5, blocks=1 << 18), small(1, 2)) < 1.2 * elsewhere
 
 
 def test_another_gpu_needs_code_for_it(warpwise):

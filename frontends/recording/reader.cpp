@@ -244,14 +244,13 @@ void naming_damage(const std::string& path, std::size_t line, const Read& read) 
   }
 }
 
-// Returns the size of the log, if the recording was finished.
-std::optional<std::uint64_t> read_recording_header(Recording& recording) {
-  const std::string path = std::filesystem::path(recording.path) / layout::header_file;
+// Calls `read` with the header, if it is of a version that can be read.
+template <class Read>
+void read_recording_header(const std::string& folder, const Read& read) {
+  const std::string path = std::filesystem::path(folder) / layout::header_file;
   if (!is_file(path))
-    throw InputError(recording.path, 0,
-                     fmt::format("it is not a recording: it has no {}", layout::header_file));
+    throw InputError(folder, 0, fmt::format("it is not a recording: it has no {}", layout::header_file));
   const LogValue header = parse_json(read_text(path), path, "the recording is damaged");
-  std::optional<std::uint64_t> log_bytes;
   naming_damage(path, 0, [&] {
     expect_in_log(header.at("format") == layout::format_name, "it is of another format");
     if (const std::uint64_t version = logged_count(header.at("version")); version > layout::version) {
@@ -261,13 +260,8 @@ std::optional<std::uint64_t> read_recording_header(Recording& recording) {
                       "up to version {}",
                       version, layout::version));
     }
-    recording.program = header.at("program");
-    recording.device = header.value("device", "");
-    if (!header.contains("program_status")) return;
-    recording.program_status = logged_count<std::uint8_t>(header.at("program_status"));
-    log_bytes = logged_count(header.at("log_bytes"));
+    read(header);
   });
-  return log_bytes;
 }
 
 }  // namespace
@@ -280,17 +274,14 @@ bool is_recording(const std::string& path) {
 }
 
 ReportedDevice read_recorded_device(const std::string& path) {
-  Recording recording{.path = path};
-  read_recording_header(recording);
-  const std::string file = std::filesystem::path(path) / layout::header_file;
-  const LogValue header = parse_json(read_text(file), file, "the recording is damaged");
-  if (!header.contains("device_properties"))
-    throw InputError(path, 0, "it does not hold its GPU's properties; `warpwise record` makes one that does");
   ReportedDevice device;
-  naming_damage(file, 0, [&] {
+  read_recording_header(path, [&](const LogValue& header) {
+    if (!header.contains("device_properties"))
+      throw InputError(path, 0,
+                       "it does not hold its GPU's properties; `warpwise record` makes one that does");
     const LogValue& facts = header.at("device_properties");
     const auto count = [&](const char* key) { return logged_count<std::uint32_t>(facts.at(key)); };
-    device = {recording.device,
+    device = {header.value("device", ""),
               count("compute_capability"),
               count("sm_count"),
               facts.at("clock_mhz"),
@@ -305,7 +296,14 @@ ReportedDevice read_recorded_device(const std::string& path) {
 
 Recording read_recording(const std::string& path) {
   Recording recording{.path = path};
-  const std::optional<std::uint64_t> log_bytes = read_recording_header(recording);
+  std::optional<std::uint64_t> log_bytes;  // if the recording was finished
+  read_recording_header(path, [&](const LogValue& header) {
+    recording.program = header.at("program");
+    recording.device = header.value("device", "");
+    if (!header.contains("program_status")) return;
+    recording.program_status = logged_count<std::uint8_t>(header.at("program_status"));
+    log_bytes = logged_count(header.at("log_bytes"));
+  });
   const std::string log_path = std::filesystem::path(path) / layout::log_file;
   const std::string log = read_part(log_path);
   if (log_bytes && log.size() != *log_bytes) {

@@ -1,4 +1,4 @@
-// The socket to `warpwise record`. Nothing is buffered, so a crash loses nothing that was sent.
+// The socket to `warpwise record`. A crash loses nothing that was sent or posted.
 #pragma once
 
 #include <optional>
@@ -15,6 +15,8 @@ bool is_connected();
 // Messages of any thread stay whole.
 void send(wire::Kind kind, std::string_view body, std::string_view more = {});
 void send_framed(std::string_view messages);
+// These go with the next that are sent, or when the process ends.
+void post_framed(std::string_view messages);
 std::optional<wire::Message> receive();
 
 }  // namespace warpwise::recorder

@@ -8,6 +8,7 @@
 #include "capture/recorder/activities.hpp"
 #include "capture/recorder/channel.hpp"
 #include "capture/recorder/functions.hpp"
+#include "capture/recorder/images.hpp"
 #include "capture/recorder/launches.hpp"
 
 namespace warpwise::recorder {
@@ -142,6 +143,18 @@ void encode_tensor_map(const CallData& call) {
   send(wire::Kind::TensorMap, wire::bytes_of(map));
 }
 
+template <bool IsTexture>
+void create_image(const CallData& call) {
+  if (!has_succeeded(call)) return;
+  image_created(*argument<const std::uint64_t*>(call, 0), *argument<const ImageResource*>(call, 1),
+                IsTexture ? argument<const ImageSampling*>(call, 2) : nullptr);
+}
+
+// On the way in, since another thread may be given the handle next.
+void destroy_image(const CallData& call) {
+  if (call.is_exit == 0) image_destroyed(argument<std::uint64_t>(call, 0));
+}
+
 void wait(const CallData& call) {
   if (call.is_exit == 0) return;
   send(wire::Kind::Wait, wire::bytes_of(wire::Call{call.correlation}));
@@ -154,7 +167,7 @@ void copy(const CallData& call) {
   if (!has_succeeded(call)) return;
   const wire::Copy message{call.correlation, HasSource ? argument<std::uint64_t>(call, 1) : 0,
                            argument<std::uint64_t>(call, 0)};
-  send(wire::Kind::Copy, wire::bytes_of(message));
+  post_framed(wire::framed(wire::Kind::Copy, wire::bytes_of(message)));
   if (Waits) wait(call);
 }
 
@@ -190,6 +203,9 @@ constexpr std::array watched{
     Watched{" cuModuleGetFunction cuKernelGetFunction ", get_function},
     Watched{" cuModuleUnload cuLibraryUnload ", unload},
     Watched{" cuTensorMapEncodeTiled ", encode_tensor_map},
+    Watched{" cuTexObjectCreate ", create_image<true>},
+    Watched{" cuSurfObjectCreate ", create_image<false>},
+    Watched{" cuTexObjectDestroy cuSurfObjectDestroy ", destroy_image},
     Watched{" cuCtxSynchronize cuStreamSynchronize cuEventSynchronize ", wait},
     Watched{" cuMemcpy cuMemcpyHtoD cuMemcpyDtoH ", copy<true, true>},
     Watched{" cuMemcpyDtoD cuMemcpyAsync cuMemcpyHtoDAsync cuMemcpyDtoHAsync cuMemcpyDtoDAsync ",

@@ -42,6 +42,8 @@ void fill(Driver& table, Library& library) {
   WARPWISE_FIND(cuFuncGetParamInfo);
   WARPWISE_FIND(cuModuleGetGlobal_v2);
   WARPWISE_FIND(cuPointerGetAttributes);
+  WARPWISE_FIND(cuArray3DGetDescriptor_v2);
+  WARPWISE_FIND(cuMipmappedArrayGetLevel);
   WARPWISE_FIND(cuStreamCreate);
   WARPWISE_FIND(cuStreamDestroy_v2);
   WARPWISE_FIND(cuStreamIsCapturing);

@@ -86,6 +86,30 @@ struct KernelNode {
   Handle kernel, context;
 };
 
+struct TexelFormat {
+  std::uint32_t type, channels;
+};
+
+struct ArrayShape {
+  std::size_t width, rows, planes;
+  TexelFormat format;
+  std::uint32_t flags;
+};
+
+struct ImageResource {
+  enum : int { array, mipmapped_array, linear, pitched } type;
+  Handle source;
+  TexelFormat format;              // this and the rest are not those of an array
+  std::size_t width, rows, pitch;  // linear memory has only a width, in bytes
+};
+
+struct ImageSampling {
+  static constexpr std::uint32_t normalised_flag = 2;
+  enum : int { wrap, clamp, mirror, border } edges[3];
+  int filtered;
+  std::uint32_t flags;
+};
+
 struct Driver {
   Status (*cuDriverGetVersion)(int*);
   Status (*cuCtxGetDevice)(int*);
@@ -100,6 +124,8 @@ struct Driver {
   Status (*cuFuncGetParamInfo)(Handle, std::size_t, std::size_t*, std::size_t*);
   Status (*cuModuleGetGlobal_v2)(std::uint64_t*, std::size_t*, Handle, const char*);
   Status (*cuPointerGetAttributes)(unsigned, const int*, void**, std::uint64_t);
+  Status (*cuArray3DGetDescriptor_v2)(ArrayShape*, Handle);
+  Status (*cuMipmappedArrayGetLevel)(Handle*, Handle, unsigned);
   Status (*cuStreamCreate)(Handle*, unsigned);
   Status (*cuStreamDestroy_v2)(Handle);
   Status (*cuStreamIsCapturing)(Handle, int*);

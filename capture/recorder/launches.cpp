@@ -158,7 +158,7 @@ void send_if_accepted(const CallData& call) {
     send(wire::Kind::Note,
          "The driver refused a launch with error " + std::to_string(*call.result) + "; it is left out.");
   } else if (messages) {
-    send_framed(*messages);
+    post_framed(*messages);
   }
 }
 

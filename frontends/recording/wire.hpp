@@ -1,8 +1,10 @@
 // What the recorder, inside a user's program, and `warpwise record` say to each other over a local socket.
 // Both are of one build, so the structs travel as they lie in memory. It needs no library.
+// The recorder starts with one byte, which carries the descriptor of its Outbox.
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cstdint>
 #include <cstring>
 #include <optional>
@@ -26,6 +28,7 @@ enum class Kind : std::uint32_t {
   Code,      // a cubin, or what the driver made one from
   Function,  // its symbol
   TensorMap,
+  Image,
   Prepare,  // as Launch, but before it. The recorder then answers Read and ReadVariable until Go
   Launch,   // Call, LaunchShape, the parameters, a Range for each allocation that they point into
   Copy,
@@ -70,6 +73,15 @@ struct TensorMap {
   std::array<std::uint64_t, most_tensor_rank> shape{}, strides_bytes{}, box{};
 };
 
+// A texture or surface object. An array has no address, allocation or pitch.
+struct Image {
+  std::uint64_t handle = 0, address = 0, pitch_bytes = 0;
+  Range allocation;
+  std::array<std::uint32_t, 3> size{};
+  std::uint32_t texel_bytes = 0;  // 0: the object is gone, or its format is not known
+  std::uint32_t filtered = 0, normalised = 0, wraps = 0, padding = 0;
+};
+
 struct Call {
   std::uint32_t correlation = 0;  // CUPTI's number for the call; all launches of a graph share one
   std::uint32_t stream = 0;
@@ -100,6 +112,13 @@ struct Activity {
 
 struct Go {
   std::uint64_t quiet_launches = 0;  // of this function, that need no Prepare
+};
+
+// Messages that have not been sent yet. A system call for each launch would cost more than the launch, so
+// they wait in memory that both sides share, where they outlast a crash.
+struct Outbox {
+  std::atomic<std::uint64_t> first = 0, end = 0;  // of `bytes`, counted in all that the recorder has said
+  std::array<char, 1 << 15> bytes;
 };
 
 template <class Plain>

@@ -59,6 +59,10 @@ class ReadFields {
       : launch_(launch), program_(program), uses_(uses) {
     for (const ParameterPointer& pointer : pointers_of(launch)) starts_.insert(pointer.address);
     for (const KnownData& data : launch.data) starts_.insert(data.address);
+    for (const Variable& variable : program.variables) {
+      if (const auto given = launch.variables.find(variable.name); given != launch.variables.end())
+        given_variables_.emplace_back(&variable, given->second.bytes);
+    }
   }
 
   void see(const NeededLoad& load) {
@@ -70,12 +74,10 @@ class ReadFields {
         widen(buffers_[*std::prev(starts_.upper_bound(load.address))], load, use);
       return;
     }
-    for (const Variable& variable : program_.variables) {
-      const auto given = launch_.variables.find(variable.name);
-      if (variable.space == load.space && given != launch_.variables.end() &&
-          load.address >= variable.address &&
-          load.address + load.bytes <= variable.address + given->second.bytes)
-        widen(variables_[&variable], load, use);
+    for (const auto& [variable, bytes] : given_variables_) {
+      if (variable->space == load.space && load.address >= variable->address &&
+          load.address + load.bytes <= variable->address + bytes)
+        widen(variables_[variable], load, use);
     }
   }
 
@@ -161,6 +163,7 @@ class ReadFields {
   const LoadUses& uses_;
   std::mutex mutex_;
   std::set<std::uint64_t> starts_;
+  std::vector<std::pair<const Variable*, std::uint64_t>> given_variables_;  // with the bytes that were read
   std::map<std::uint64_t, Fields> buffers_;
   std::map<const Variable*, Fields> variables_;
 };

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "frontends/binaries/elf.hpp"
 #include "jobs/program/index_data.hpp"
@@ -15,6 +16,7 @@ namespace {
 constexpr std::uint64_t unspaced_snapshots = 32, launches_a_gap = 8;
 // They double instead once so many in a row had nothing worth keeping, or so much was kept.
 constexpr std::uint64_t most_barren_snapshots = 4, most_kept_bytes = 32 << 20;
+constexpr std::uint64_t most_held_snapshot_bytes = 1 << 30;
 
 std::uint64_t snapshot_bytes(const KernelLaunch& launch) {
   std::uint64_t bytes = 0;
@@ -23,7 +25,29 @@ std::uint64_t snapshot_bytes(const KernelLaunch& launch) {
   return bytes;
 }
 
+bool accesses_images(const Program& program) {
+  return std::ranges::any_of(program.instructions,
+                             [](const Instruction& each) { return each.image != ImageAccess::No; });
+}
+
+// A handle steers, so the kernel's data holds those that it reads from memory, or at least their lower words.
+void add_held_images(KernelLaunch& launch, const RecordedImages& images) {
+  const auto search = [&](const Blob& held) {
+    add_images_in(text_of(held.load()), sizeof(std::uint32_t), images, launch);
+  };
+  for (const KnownData& data : launch.data) search(data.contents);
+  for (const auto& [symbol, contents] : launch.variables) search(contents);
+}
+
 }  // namespace
+
+// No worker may start another task while they are being stopped.
+DataKeeper::~DataKeeper() {
+  for (auto& [kernel, history] : histories_) {
+    const std::scoped_lock lock(history.mutex);
+    history.pending.clear();
+  }
+}
 
 const std::vector<std::string>& DataKeeper::variables_of(const Blob& code) {
   const auto [known, is_new] = variables_.try_emplace(code.key);
@@ -39,13 +63,17 @@ const std::vector<std::string>& DataKeeper::variables_of(const Blob& code) {
   return known->second;
 }
 
-SharedLaunch DataKeeper::cut_down(const KernelLaunch& launch, History& history) {
+SharedLaunch DataKeeper::cut_down(const KernelLaunch& launch, const RecordedImages& images,
+                                  History& history) {
   KernelLaunch cut = without_data(launch);
   std::string failure;
   bool needs_data = false;
+  early_code_.wait_for(launch);
   try {
     needs_data = filter_.may_keep_data(launch);
     cut = filter_.without_payload(launch);
+    if (!images.empty() && accesses_images(*kernels_.kernel_for(launch).program))
+      add_held_images(cut, images);
   } catch (const InputError& error) {
     failure = error.what();
   }
@@ -60,7 +88,41 @@ SharedLaunch DataKeeper::cut_down(const KernelLaunch& launch, History& history) 
   return std::make_shared<const KernelLaunch>(std::move(cut));
 }
 
-KeptLaunch DataKeeper::keep(KernelLaunch launch, const ReadMemory& read) {
+// Until a kernel has had data worth keeping, it has one worker. Its other snapshots would only wait for the
+// same disassembly, or find nothing again. The caller holds the history's mutex.
+void DataKeeper::start_pending(History& history) {
+  for (; !history.pending.empty() && (history.running == 0 || !history.kept.empty());
+       history.pending.pop_front()) {
+    ++history.running;
+    workers_.submit([this, &history, snapshot = std::move(history.pending.front())]() mutable {
+      finish(std::move(snapshot), history);
+    });
+  }
+}
+
+void DataKeeper::finish(Pending snapshot, History& history) {
+  std::unique_lock lock(history.mutex);
+  // It would not have been taken, had the earlier ones been cut down in time.
+  const bool is_spare =
+      history.barren >= most_barren_snapshots && snapshot.is_dense && !std::has_single_bit(snapshot.number);
+  lock.unlock();
+  try {
+    snapshot.cut.set_value(is_spare ? std::make_shared<const KernelLaunch>(without_data(snapshot.launch))
+                                    : cut_down(snapshot.launch, *snapshot.images, history));
+  } catch (...) {
+    snapshot.cut.set_exception(std::current_exception());
+  }
+  const std::uint64_t bytes = snapshot_bytes(std::exchange(snapshot.launch, {}));
+  lock.lock();
+  --history.running;
+  start_pending(history);
+  const std::scoped_lock holding(holding_);
+  held_bytes_ -= bytes;
+  released_.notify_one();
+}
+
+KeptLaunch DataKeeper::keep(KernelLaunch launch, std::shared_ptr<const RecordedImages> images,
+                            const ReadMemory& read) {
   History& history = histories_[launch.code.key + launch.symbol];
   std::unique_lock lock(history.mutex);
   if (history.needs_no_data) return {.quiet_launches = UINT64_MAX};
@@ -69,15 +131,20 @@ KeptLaunch DataKeeper::keep(KernelLaunch launch, const ReadMemory& read) {
   lock.unlock();
   take_snapshot(launch, variables_of(launch.code), steering, read, budget_);
   ++history.launches;
-  KeptLaunch kept{.memory_bytes = snapshot_bytes(launch)};
+  KeptLaunch kept;
   if (++history.snapshots >= unspaced_snapshots) kept.quiet_launches = history.launches / launches_a_gap;
   if (has_enough || (!steering.empty() && !budget_.has_time())) kept.quiet_launches = history.launches;
-  auto& alike = history.by_parameters[launch.parameters];
-  // A future keeps its task, which must not keep the snapshot.
-  kept.launch = alike = history.latest =
-      workers_.submit([this, &history, launch = std::move(launch)]() mutable {
-        return cut_down(std::exchange(launch, {}), history);
-      });
+  history.borrowers.clear();
+  std::unique_lock holding(holding_);
+  released_.wait(holding, [&] { return held_bytes_ <= most_held_snapshot_bytes; });
+  held_bytes_ += snapshot_bytes(launch);
+  holding.unlock();
+  Pending snapshot{std::move(launch), std::move(images), history.snapshots, !has_enough};
+  kept.launch = history.by_parameters[snapshot.launch.parameters] = history.latest =
+      snapshot.cut.get_future();
+  lock.lock();
+  history.pending.push_back(std::move(snapshot));
+  start_pending(history);
   return kept;
 }
 
@@ -86,22 +153,28 @@ std::shared_future<SharedLaunch> DataKeeper::borrow(const SharedLaunch& launch) 
   ++history.launches;
   const std::scoped_lock lock(history.mutex);
   if (history.needs_no_data || !history.latest.valid()) return {};
+  std::shared_future<SharedLaunch>& borrower = history.borrowers[launch];
+  if (borrower.valid()) return borrower;
   const auto alike = history.by_parameters.find(launch->parameters);
   const std::shared_future<SharedLaunch> lender =
       alike != history.by_parameters.end() ? alike->second : history.latest;
-  return std::async(std::launch::deferred, [launch, lender] {
-    const KernelLaunch& earlier = *lender.get();
-    if (snapshot_bytes(earlier) == 0) return launch;
-    KernelLaunch borrowed = *launch;
-    borrowed.variables = earlier.variables;
-    borrowed.data_is_borrowed = true;
-    if (earlier.parameters == launch->parameters) borrowed.allocations = earlier.allocations;
-    for (const KnownData& data : earlier.data) {
-      const auto holds = [&](const AddressRange& range) { return range.holds(data.address); };
-      if (std::ranges::any_of(borrowed.allocations, holds)) borrowed.data.push_back(data);
-    }
-    return std::make_shared<const KernelLaunch>(std::move(borrowed));
-  });
+  return borrower = std::async(std::launch::deferred, [launch, lender] {
+           const KernelLaunch& earlier = *lender.get();
+           if (snapshot_bytes(earlier) == 0) return launch;
+           KernelLaunch borrowed = *launch;
+           borrowed.variables = earlier.variables;
+           borrowed.data_is_borrowed = true;
+           for (const Image& image : earlier.images) {
+             if (std::ranges::count(launch->images, image.handle, &Image::handle) == 0)
+               borrowed.images.push_back(image);
+           }
+           if (earlier.parameters == launch->parameters) borrowed.allocations = earlier.allocations;
+           for (const KnownData& data : earlier.data) {
+             const auto holds = [&](const AddressRange& range) { return range.holds(data.address); };
+             if (std::ranges::any_of(borrowed.allocations, holds)) borrowed.data.push_back(data);
+           }
+           return std::make_shared<const KernelLaunch>(std::move(borrowed));
+         });
 }
 
 std::vector<std::string> DataKeeper::notes() const {

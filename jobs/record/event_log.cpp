@@ -6,14 +6,8 @@
 
 namespace warpwise::inline jobs {
 
-std::size_t EventLog::add(ProgramEvent event) { return add(std::move(event), {}); }
-
-std::size_t EventLog::add(ProgramEvent event, std::shared_future<SharedLaunch> launch,
-                          std::uint64_t memory_bytes) {
-  constexpr std::uint64_t most_memory_bytes = 1ULL << 30;
-  waiting_.push_back({std::move(event), std::move(launch), memory_bytes});
-  memory_bytes_ += memory_bytes;
-  while (memory_bytes_ > most_memory_bytes) write_first();
+std::size_t EventLog::add(ProgramEvent event, std::shared_future<SharedLaunch> launch) {
+  waiting_.push_back({std::move(event), std::move(launch)});
   return size_++;
 }
 
@@ -62,7 +56,6 @@ void EventLog::write_first() {
   if (first.launch.valid()) first.event.what = first.launch.get();
   writer_.add(first.event);
   count(first.event);
-  memory_bytes_ -= first.memory_bytes;
   waiting_.pop_front();
 }
 
@@ -72,7 +65,6 @@ void EventLog::write_what_is_ready() {
          (!waiting_.front().launch.valid() ||
           waiting_.front().launch.wait_for(std::chrono::seconds(0)) != std::future_status::timeout))
     write_first();
-  writer_.flush();
 }
 
 void EventLog::write_all() {

@@ -15,11 +15,8 @@ class EventLog {
  public:
   EventLog(const std::string& folder, const std::string& program) : writer_(folder, program) {}
 
-  // Each returns the event's number.
-  std::size_t add(ProgramEvent event);
-  // `memory_bytes` are held until the launch is ready. Past a limit, this waits.
-  std::size_t add(ProgramEvent event, std::shared_future<SharedLaunch> launch,
-                  std::uint64_t memory_bytes = 0);
+  // Returns the event's number. With a `launch`, the event is that once it is ready.
+  std::size_t add(ProgramEvent event, std::shared_future<SharedLaunch> launch = {});
 
   // As RecordingWriter's. Only launches are measured late.
   void insert(std::size_t before, const ProgramEvent& event);
@@ -38,14 +35,12 @@ class EventLog {
   struct Waiting {
     ProgramEvent event;
     std::shared_future<SharedLaunch> launch;
-    std::uint64_t memory_bytes = 0;
   };
   void write_first();
   void count(const ProgramEvent& event);
 
   RecordingWriter writer_;
   std::deque<Waiting> waiting_;
-  std::uint64_t memory_bytes_ = 0;
   std::size_t size_ = 0;
   RecordResult summary_;
   std::set<std::string, std::less<>> kernels_;

@@ -5,12 +5,13 @@
 #include <string>
 
 #include "frontends/recording/wire.hpp"
+#include "support/descriptor.hpp"
 
 namespace warpwise::inline jobs {
 
 class Inbox {
  public:
-  explicit Inbox(int socket) : socket_(socket) {}
+  explicit Inbox(int socket) : socket_(socket), outbox_(receive_descriptor(socket)) {}
 
   // Waits for one. Empty if the other side has gone, even in the middle of a message.
   std::optional<wire::Message> receive();
@@ -19,9 +20,13 @@ class Inbox {
 
  private:
   bool take(char* into, std::size_t bytes);
+  bool refill();
+  void read_outbox();
 
   int socket_;
-  std::string buffer_ = std::string(1 << 16, '\0');
+  Descriptor outbox_;
+  std::uint64_t received_ = 0;
+  std::string buffer_ = std::string(1 << 18, '\0');
   std::size_t taken_ = 0, filled_ = 0;
 };
 

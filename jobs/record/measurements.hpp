@@ -1,7 +1,7 @@
 // Pairs the times that the GPU reports, late and in its own order, with one process's events.
 #pragma once
 
-#include <deque>
+#include <list>
 #include <map>
 #include <string>
 #include <vector>
@@ -33,7 +33,7 @@ class Measurements {
 
   EventLog& log_;
   std::map<std::uint32_t, std::size_t> first_events_;
-  std::map<std::uint32_t, std::deque<Expected>> expected_;
+  std::map<std::uint32_t, std::list<Expected>> expected_;
   std::map<std::uint64_t, wire::Copy> addresses_;
   std::vector<std::pair<wire::Activity, std::string>> unpaired_;
 };

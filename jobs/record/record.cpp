@@ -68,8 +68,9 @@ int serve_program(ForegroundProgram program, int listener, RecordSession& sessio
     const bool is_busy = serve_recorders(listener, processes, session, wait_ms);
     const bool is_due = Clock::now() - flushed > flush_period;
     if (!is_busy || is_due) status = program.exit_status();
-    if (!is_due) continue;
     session.log.write_what_is_ready();
+    if (!is_due) continue;
+    session.log.writer().flush();
     flushed = Clock::now();
   }
   for (const auto end = Clock::now() + longest_drain;
@@ -90,10 +91,11 @@ RecordResult record_program(const RecordRequest& request) {
   const std::vector<std::string> settings = recorder_settings(socket_path);
   // Before an earlier recording is replaced.
   const std::string& name = request.command.at(0);
-  if (name.find('/') == std::string::npos ? !find_program(name)
-                                          : !is_file(name) || ::access(name.c_str(), X_OK) != 0)
+  const std::optional<std::string> path = name.find('/') == std::string::npos ? find_program(name) : name;
+  if (!path || !is_file(*path) || ::access(path->c_str(), X_OK) != 0)
     throw InputError("cannot start " + quote(name) + ": there is no such program");
-  RecordSession session{.log = {request.folder, std::filesystem::path(name).filename()}};
+  RecordSession session{.early_code = EarlyCode(*path),
+                        .log = {request.folder, std::filesystem::path(name).filename()}};
   const int status =
       serve_program({request.command, settings, request.output_to_stderr}, listener.get(), session);
   session.log.write_all();

@@ -27,6 +27,21 @@ bool has_registers(const Blob& cubin, const std::string& symbol, std::uint32_t r
 
 }  // namespace
 
+void add_images_in(std::string_view bytes, std::size_t word_bytes, const RecordedImages& images,
+                   KernelLaunch& launch) {
+  for (std::size_t at = 0; !images.empty() && at + word_bytes <= bytes.size(); at += word_bytes) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, &bytes[at], word_bytes);
+    const auto found = images.find(static_cast<std::uint32_t>(word));
+    if (found == images.end() || std::memcmp(&word, &found->second.image.handle, word_bytes) != 0) continue;
+    const auto& [image, allocation] = found->second;
+    if (std::ranges::count(launch.images, image.handle, &Image::handle) > 0) continue;
+    launch.images.push_back(image);
+    if (allocation.bytes > 0 && !std::ranges::binary_search(launch.allocations, allocation))
+      launch.allocations.insert(std::ranges::lower_bound(launch.allocations, allocation), allocation);
+  }
+}
+
 void RecordedCode::add_code(std::string_view body) {
   const auto code = wire::take<wire::Code>(body);
   (code.is_cubin != 0 ? cubins_ : sources_)[code.id] = blob_of(std::string(body));
@@ -68,6 +83,20 @@ void RecordedCode::add_tensor_map(std::string_view body) {
   tensor_maps_[descriptor_key({given.descriptor.data(), given.descriptor.size()})] = std::move(map);
 }
 
+void RecordedCode::add_image(std::string_view body) {
+  const auto given = wire::take<wire::Image>(body);
+  launches_.clear();  // handles are given out again
+  if (images_.use_count() > 1) images_ = std::make_shared<RecordedImages>(*images_);
+  const auto word = static_cast<std::uint32_t>(given.handle);
+  if (given.texel_bytes == 0) {
+    images_->erase(word);
+    return;
+  }
+  (*images_)[word] = {{given.handle, given.address, dim3_of(given.size), given.texel_bytes, given.pitch_bytes,
+                       given.filtered != 0, given.normalised != 0, given.wraps != 0},
+                      {given.allocation.address, given.allocation.bytes}};
+}
+
 void RecordedCode::find_tensor_maps(KernelLaunch& launch) const {
   constexpr std::size_t alignment = 16;
   for (std::size_t offset = 0;
@@ -98,6 +127,7 @@ SharedLaunch RecordedCode::launch_of(std::string_view body) {
   }
   std::ranges::sort(launch.allocations);
   find_tensor_maps(launch);
+  add_images_in(parameters, sizeof(Image::handle), *images_, launch);
   return shared = std::make_shared<const KernelLaunch>(std::move(launch));
 }
 

@@ -52,6 +52,8 @@ void RecordedProcess::take(const wire::Message& message) {
       return code_.add_function(body);
     case Kind::TensorMap:
       return code_.add_tensor_map(body);
+    case Kind::Image:
+      return code_.add_image(body);
     case Kind::Prepare:
       return prepare(body);
     case Kind::Launch:
@@ -84,7 +86,7 @@ void RecordedProcess::take_device(std::string_view body) {
                                     device.memory_bus_bits, device.memory_bytes, device.l2_bytes,
                                     device.integrated != 0});
   if (const std::optional<Gpu> gpu = gpu_like(session_.device, device.compute_capability)) {
-    session_.keeper.emplace(*gpu);
+    session_.keeper.emplace(*gpu, session_.early_code);
   } else {
     session_.log.note(fmt::format("The recording holds no data, since warpwise knows no GPU of sm_{}.",
                                   device.compute_capability));
@@ -115,7 +117,8 @@ void RecordedProcess::prepare(std::string_view body) {
   KeptLaunch kept{.quiet_launches = UINT64_MAX};
   if (session_.keeper && launch.code.bytes > 0) {
     launch.data_is_borrowed = wire::take<wire::LaunchShape>(shape).in_graph != 0;
-    kept = session_.keeper->keep(std::move(launch), std::bind_front(&RecordedProcess::read_memory, this));
+    kept = session_.keeper->keep(std::move(launch), code_.images(),
+                                 std::bind_front(&RecordedProcess::read_memory, this));
   }
   wire::send_bytes(socket(), wire::framed(wire::Kind::Go, wire::bytes_of(wire::Go{kept.quiet_launches})));
   if (kept.launch.valid()) prepared_[std::string(body)].push_back(std::move(kept));
@@ -137,8 +140,7 @@ void RecordedProcess::take_launch(std::string_view body) {
   } else if (session_.keeper) {
     kept.launch = session_.keeper->borrow(launch);
   }
-  measurements_.expect(call.correlation, session_.log.add(std::move(event), kept.launch, kept.memory_bytes),
-                       launch);
+  measurements_.expect(call.correlation, session_.log.add(std::move(event), kept.launch), launch);
 }
 
 void RecordedProcess::add_event(const wire::Call& call, ProgramEvent event) {

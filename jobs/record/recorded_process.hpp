@@ -17,6 +17,7 @@ namespace warpwise::inline jobs {
 // What all of a program's processes share.
 struct RecordSession {
   std::string device, failure;
+  EarlyCode early_code;
   std::optional<DataKeeper> keeper;  // empty until the device is known, and if warpwise has none like it
   EventLog log;
 };

@@ -285,6 +285,41 @@ def test_record_outlives_the_program(warpwise, pretend, ending, status, measured
     )
 
 
+def test_launches_that_were_not_yet_sent_outlast_a_crash(warpwise, pretend):
+    result = json.loads(warpwise.text(*pretend, "crash_while_sending", status=134))
+    assert (result["launches"], result["measured_launches"]) == (3, 3)
+
+
+def test_a_launch_has_the_image_that_its_handle_names_at_the_time(warpwise, pretend, tmp_path):
+    warpwise(*pretend, "image")
+    _, array, gone, linear = (entry for entry in read_log(tmp_path / "out") if entry["is"] == "definition")
+    sampling = {"filtered": True, "normalised": True, "wraps": True}
+    tiles = {"handle": 5, "address": 0, "size": [640, 480, 1], "texel_bytes": 4, "pitch_bytes": 0}
+    assert (array["images"], "images" in gone) == ([tiles | sampling], False)
+    ((image,), (base, size)) = linear["images"], linear["allocations"][1]
+    assert (image["address"] - base, size, image["size"], image["texel_bytes"]) == (
+        256,
+        8192,
+        [256, 1, 1],
+        16,
+    )
+    assert warpwise.json("predict", tmp_path / "out", *GPU)["launches"] == 4
+
+
+@pytest.mark.needs("nvcc")
+def test_the_programs_own_kernel_is_disassembled_while_it_starts(warpwise, tmp_path, monkeypatch):
+    (tmp_path / "idle.cu").write_text("__global__ void count(int* x) { ++x[threadIdx.x]; }\nint main() {}\n")
+    subprocess.run(["nvcc", "-arch=sm_90", "idle.cu", "-o", "idle"], cwd=tmp_path, check=True)
+    tool, calls = tmp_path / "nvdisasm", tmp_path / "calls"
+    tool.write_text(f'#!/bin/sh\necho "$1" >> "{calls}"\nexec "{shutil.which("nvdisasm")}" "$@"\n')
+    tool.chmod(0o755)
+    monkeypatch.setenv("WARPWISE_NVDISASM", str(tool))
+    warpwise("record", "-o", tmp_path / "out", "--", tmp_path / "idle")
+    assert calls.read_text().split().count("-c") == 1
+    warpwise("predict", tmp_path / "idle", *GPU, "--grid", "1", "--block", "32")
+    assert calls.read_text().split().count("-c") == 1
+
+
 def test_a_tensor_map_is_found_among_the_parameters(warpwise, pretend, tmp_path):
     warpwise(*pretend, "tensor_map")
     ((found,),) = [entry["tensor_maps"] for entry in read_log(tmp_path / "out") if "tensor_maps" in entry]

@@ -11,21 +11,13 @@ import sys
 import time
 from pathlib import Path
 
-DEVICE, CODE, FUNCTION, TENSOR_MAP, PREPARE, LAUNCH, ACTIVITY, CONTENTS, READ, GO = (
-    2,
-    3,
-    4,
-    5,
-    6,
-    7,
-    11,
-    12,
-    13,
-    15,
-)
+DEVICE, CODE, FUNCTION, TENSOR_MAP, IMAGE, PREPARE, LAUNCH = range(2, 9)
+ACTIVITY, CONTENTS, READ, GO = 12, 13, 14, 16
+OUTBOX_BYTES = 1 << 15
 SYMBOL = b"_Z6gatherPKiPKfS2_Pf"
 COUNT = 1 << 14
 ARENA, IN, OUT = 0x7F0000000000, 0x7F0010000000, 0x7F0020000000
+TEXELS = 0x7F0008000000
 MEMORY = {
     ARENA: array.array("i", [i % 4 for i in range(COUNT)]).tobytes() + struct.pack("f", 1234.5) * COUNT,
     IN: struct.pack("i", 0x0BADCAFE) * COUNT,
@@ -37,13 +29,23 @@ class Recorder:
     def __init__(self, cubin):
         self.socket = socket.socket(socket.AF_UNIX)
         self.socket.connect(os.environ["WARPWISE_RECORDER_SOCKET"])
-        self.quiet = self.calls = self.snapshots = 0
+        self.outbox = os.memfd_create("outbox")
+        os.ftruncate(self.outbox, 16 + OUTBOX_BYTES)
+        socket.send_fds(self.socket, [b"\0"], [self.outbox])
+        self.quiet = self.calls = self.snapshots = self.sent = 0
+        self.held = None
         self.send(DEVICE, struct.pack("Q8I", 0, 90, *[0] * 7) + b"NVIDIA H200")
         self.send(CODE, struct.pack("II", 1, 1) + cubin)
         self.send(FUNCTION, struct.pack("4I", 2, 1, 0, 0) + SYMBOL)
 
     def send(self, kind, body):
-        self.socket.sendall(struct.pack("II", kind, len(body)) + body)
+        message = struct.pack("II", kind, len(body)) + body
+        if self.held is not None:
+            self.held += message
+            os.pwrite(self.outbox, struct.pack("QQ", self.sent, self.sent + len(self.held)) + self.held, 0)
+            return
+        self.socket.sendall(message)
+        self.sent += len(message)
 
     def serve_reads(self):
         self.snapshots += 1
@@ -86,6 +88,18 @@ def main(cubin, ending, launches=1):
         recorder.launch(measured=False)
         recorder.socket.sendall(struct.pack("II", LAUNCH, 1000) + b"half a message")
         os.abort()
+    if ending == "crash_while_sending":
+        recorder.quiet, recorder.held = 2, b""
+        recorder.launch()
+        recorder.launch()
+        recorder.socket.sendall(recorder.held[: len(recorder.held) // 2 + 20])
+        os.abort()
+    if ending == "image":  # one handle for an array, for nothing, and then for linear memory
+        array_image = struct.pack("5Q8I", 5, 0, 0, 0, 0, 640, 480, 1, 4, 1, 1, 1, 0)
+        linear = struct.pack("5Q8I", 5, TEXELS + 256, 4096, TEXELS, 8192, 256, 1, 1, 16, 0, 0, 0, 0)
+        for image in array_image, struct.pack("Q64x", 5), linear:
+            recorder.send(IMAGE, image)
+            recorder.launch(more_parameters=struct.pack("Q", 5))
     if ending == "fork" and os.fork() == 0:
         Recorder(Path(cubin).read_bytes()).launch()
         os._exit(0)

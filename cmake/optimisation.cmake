@@ -1,3 +1,8 @@
+# Otherwise a loop with a root, a rounding or a conversion cannot become vector code. No result changes.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  target_compile_options(ww_executor PRIVATE -fno-math-errno -fno-trapping-math)
+endif()
+
 # A first build should take minutes. Only the executor gains from -O3, and the folders that format and forward
 # results gain little from -O2.
 if(WARPWISE_UNITY AND CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")

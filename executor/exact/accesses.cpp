@@ -1,65 +1,18 @@
 // Loads, stores and atomics. The lanes that reach one buffer are served together.
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <thread>
 #include <utility>
 
-#include "executor/exact/lane_loops.hpp"
+#include "executor/exact/gathers.hpp"
 #include "executor/exact/places.hpp"
+#include "executor/exact/windows.hpp"
 #include "ir/float_bits.hpp"
 #include "support/bits.hpp"
 
 namespace warpwise::inline executor::exact {
 namespace {
-
-using Offsets = std::array<std::uint64_t, lane_count>;
-
-// Gives each lane's offset in the region's buffer, and returns the lanes that are inside it and aligned.
-WARPWISE_WIDE_VECTORS Lanes locate(const Row& low, const Row& high, const Access& access,
-                                   const Region& region, Offsets& offsets) {
-  const auto added = static_cast<std::uint64_t>(access.offset);
-  const std::uint64_t mask = region.mask, start = region.start, last = region.bytes - access.bytes;
-  const std::uint64_t alignment = access.bytes - 1;
-  std::uint64_t inside = 0;
-  WARPWISE_INDEPENDENT_LANES
-  for (unsigned lane = 0; lane < lane_count; ++lane) {
-    const std::uint64_t address = ((low[lane] | std::uint64_t{high[lane]} << 32) + added) & mask;
-    const std::uint64_t offset = address - start;
-    const std::uint64_t faults = (offset | (last - offset)) >> 63 | (address & alignment);
-    inside |= faults == 0 ? std::uint64_t{lane_bits[lane]} : 0;
-    offsets[lane] = offset;
-  }
-  if (region.lane_bytes != 0) {
-    for (unsigned lane = 0; lane < lane_count; ++lane) offsets[lane] += lane * region.lane_bytes;
-  }
-  return static_cast<Lanes>(inside);
-}
-
-template <class Unit, bool stores>
-void move_units(Row& row, std::uint8_t* bytes, const Offsets& offsets, Lanes lanes) {
-  const auto move = [&](unsigned lane) {
-    auto unit = static_cast<Unit>(row[lane]);
-    if constexpr (stores) {
-      std::memcpy(bytes + offsets[lane], &unit, sizeof unit);
-    } else {
-      std::memcpy(&unit, bytes + offsets[lane], sizeof unit);
-      row[lane] = unit;
-    }
-  };
-  if (lanes != every_lane) return each_lane(lanes, move);
-#pragma GCC unroll 8
-  for (unsigned lane = 0; lane < lane_count; ++lane) move(lane);
-}
-
-template <bool stores>
-void move_row(Row& row, std::uint8_t* bytes, const Offsets& offsets, Lanes lanes, unsigned unit) {
-  if (unit == 4) return move_units<std::uint32_t, stores>(row, bytes, offsets, lanes);
-  if (unit == 2) return move_units<std::uint16_t, stores>(row, bytes, offsets, lanes);
-  move_units<std::uint8_t, stores>(row, bytes, offsets, lanes);
-}
 
 std::uint64_t float_atomic(AtomicKind kind, Type type, std::uint64_t old, std::uint64_t value) {
   const double x = float_from_bits(old, type), y = float_from_bits(value, type);
@@ -70,6 +23,13 @@ std::uint64_t float_atomic(AtomicKind kind, Type type, std::uint64_t old, std::u
 }
 
 std::uint64_t atomic_result(AtomicKind kind, Type type, std::uint64_t old, std::uint64_t value) {
+  if (type == Type::F32 && kind == AtomicKind::Add) {
+    const auto single = [](std::uint64_t bits) {
+      return std::bit_cast<float>(static_cast<std::uint32_t>(bits));
+    };
+    if (const float sum = single(old) + single(value); !std::isnan(sum))
+      return std::bit_cast<std::uint32_t>(sum);
+  }
   if (is_float(type)) return float_atomic(kind, type, old, value);
   const std::uint64_t sign = is_signed(type) ? std::uint64_t{1} << (bits_of(type) - 1) : 0;
   switch (kind) {
@@ -123,37 +83,30 @@ class WordAccess {
     } else if (warp_.has_unknown) {
       warp_.require_known(step_, step_.in.first(2), lanes);
     }
+    const Addresses addresses{warp_.rows[step_.in[0]], warp_.rows[step_.in[1]], access_, !loads};
     while (lanes != 0) {
-      const unsigned first = first_lane(lanes);
-      const std::uint64_t address = address_of(warp_, step_, first);
-      const Region region = region_at(address, has_lane(unsure_, first));
-      Lanes served = Lanes{1} << first;
-      if (region.buffer == nullptr) {
+      const Window& window = window_of(addresses, first_lane(lanes));
+      const Lanes served =
+          window.buffer == nullptr ? lanes & -lanes : lanes & locate(window, addresses, offsets_);
+      if (window.buffer == nullptr) {
         lose_results(served);
+      } else if (access_.is_strong && window.is_global) {
+        serve_line_by_line(window, served);
       } else {
-        served = lanes & locate(warp_.rows[step_.in[0]], warp_.rows[step_.in[1]], access_, region, offsets_);
-        if (!has_lane(served, first)) throw misaligned(address);
-        access_.is_strong&& region.is_global ? serve_line_by_line(*region.buffer, served)
-                                             : serve(*region.buffer, served);
+        serve(window, served);
       }
       lanes &= ~served;
     }
   }
 
  private:
-  Region region_at(std::uint64_t address, bool is_unsure) {
+  const Window& window_of(const Addresses& addresses, unsigned lane) {
     try {
-      return find_region(warp_, step_, access_.space, address, access_.bytes, access_.action != Action::Load);
+      return window_at(warp_, step_, addresses, lane);
     } catch (Stop& stop) {
-      if (is_unsure) stop.status = ExactStatus::Undecidable;
+      if (has_lane(unsure_, lane)) stop.status = ExactStatus::Undecidable;
       throw;
     }
-  }
-
-  [[nodiscard]] Stop misaligned(std::uint64_t address) const {
-    return {ExactStatus::BadAddress, step_.instruction,
-            fmt::format("block {} accesses {} bytes at {:#x}, which is misaligned", warp_.block->number,
-                        access_.bytes, address)};
   }
 
   void lose_results(Lanes lanes) {
@@ -164,51 +117,78 @@ class WordAccess {
     return access_.bytes >= 4 * rows ? 4 : access_.bytes >= 2 * rows ? 2 : 1;
   }
 
-  void serve(DeviceBuffer& buffer, Lanes lanes) {
-    if (access_.action == Action::Load) return load(buffer, lanes);
-    if (access_.action == Action::Store) return store(buffer, lanes);
-    each_lane(lanes, [&](unsigned lane) { update({&buffer, offsets_[lane]}, lane); });
+  void serve(const Window& window, Lanes lanes) {
+    if (access_.action == Action::Load) return load(window, lanes);
+    if (access_.action == Action::Store) return store(window, lanes);
+    const Instruction& instruction = warp_.run->code.instruction(step_);
+    if (access_.bytes == 4 && bits_of(instruction.type) == 32 && instruction.atomic != AtomicKind::Exchange &&
+        instruction.atomic != AtomicKind::CompareSwap && !warp_.has_unknown && window.is_known())
+      return update_words(window.data(), lanes, instruction);
+    each_lane(lanes, [&](unsigned lane) { update({window.buffer, window.offset + offsets_[lane]}, lane); });
   }
 
-  void serve_line_by_line(DeviceBuffer& buffer, Lanes lanes) {
-    const auto line_of = [&](Lanes rest) { return (buffer.base() + offsets_[first_lane(rest)]) / 128; };
+  void serve_line_by_line(const Window& window, Lanes lanes) {
+    const std::uint64_t start = window.buffer->base() + window.offset;
+    const auto line_of = [&](Lanes rest) { return (start + offsets_[first_lane(rest)]) / 128; };
     while (lanes != 0) {
       const std::uint64_t line = line_of(lanes);
       Lanes rest = lanes;
       while (rest != 0 && line_of(rest) == line) rest &= rest - 1;
       const LineGuard guard(warp_.run->line_locks[line % warp_.run->line_locks.size()]);
-      serve(buffer, lanes & ~rest);
+      serve(window, lanes & ~rest);
       lanes = rest;
     }
   }
 
-  void load(DeviceBuffer& buffer, Lanes lanes) {
-    const DeviceBuffer::State state = buffer.state();
+  // A row of marks, as the one row of a file.
+  static constexpr std::array<Ref, 1> only_row{};
+
+  void load(const Window& window, Lanes lanes) {
+    const DeviceBuffer::State state = window.buffer->state();
     if (state == DeviceBuffer::State::Unknown) return lose_results(lanes);
     const unsigned unit = unit_of(step_.out.size());
+    gather({window.data(), offsets_, lanes, unit}, warp_.rows, step_.out);
+    if (state == DeviceBuffer::State::Known && !warp_.has_unknown) return;
     for (std::size_t i = 0; i < step_.out.size(); ++i) {
-      move_row<false>(warp_.rows[step_.out[i]], buffer.bytes().data() + i * unit, offsets_, lanes, unit);
       Lanes unknown = 0;
       if (state == DeviceBuffer::State::Mixed) {
         Row marks{};
-        move_row<false>(marks, buffer.marks() + i * unit, offsets_, lanes, unit);
+        gather({window.buffer->marks() + window.offset + i * unit, offsets_, lanes, unit}, {{&marks}},
+               only_row);
         unknown = true_lanes(marks);
       }
       warp_.set_unknown(step_.out[i], lanes, unknown);
     }
   }
 
-  void store(DeviceBuffer& buffer, Lanes lanes) {
+  void store(const Window& window, Lanes lanes) {
     const unsigned unit = unit_of(values_.size());
+    if (!warp_.has_unknown && window.is_known())
+      return scatter({window.data(), offsets_, lanes, unit}, warp_.rows, values_);
+    DeviceBuffer& buffer = *window.buffer;
     for (std::size_t i = 0; i < values_.size(); ++i) {
       const Lanes unknown = (warp_.unknown_in(values_[i]) | unsure_) & lanes;
       if (unknown == lanes && buffer.state() == DeviceBuffer::State::Unknown) continue;
-      move_row<true>(warp_.rows[values_[i]], buffer.bytes().data() + i * unit, offsets_, lanes, unit);
+      scatter({window.data() + i * unit, offsets_, lanes, unit}, warp_.rows, values_.subspan(i, 1));
       if (unknown == 0 && buffer.state() == DeviceBuffer::State::Known) continue;
       Row marks{};
       each_lane(unknown, [&](unsigned lane) { marks[lane] = ~0U; });
-      move_row<true>(marks, buffer.marks() + i * unit, offsets_, lanes, unit);
+      scatter({buffer.marks() + window.offset + i * unit, offsets_, lanes, unit}, {{&marks}}, only_row);
     }
+  }
+
+  // The usual atomics, on one known word each.
+  void update_words(std::uint8_t* data, Lanes lanes, const Instruction& instruction) {
+    const Row& values = warp_.rows[values_[0]];
+    const AtomicKind kind = instruction.atomic;
+    const Type type = instruction.type;
+    each_lane(lanes, [&](unsigned lane) {
+      std::uint32_t old = 0;
+      std::memcpy(&old, data + offsets_[lane], sizeof old);
+      const auto result = static_cast<std::uint32_t>(atomic_result(kind, type, old, values[lane]));
+      std::memcpy(data + offsets_[lane], &result, sizeof result);
+      if (!step_.out.empty()) warp_.rows[step_.out[0]][lane] = old;
+    });
   }
 
   void update(const Place& place, unsigned lane) {
@@ -252,7 +232,7 @@ class WordAccess {
   const Access& access_;
   std::span<const Ref> values_;
   Lanes unsure_;
-  Offsets offsets_;  // NOLINT(*-member-init): `locate` fills it
+  Row offsets_;  // NOLINT(*-member-init): `locate` fills it
 };
 
 void note_poll(Warp& warp, const Step& step, Lanes lanes) {

@@ -76,6 +76,7 @@ Cluster::Cluster(Run& run) : last_buffers(run.code.accesses.size()), run_(run) {
     Block& block = blocks.emplace_back(round_up(shared_bytes, shared_granule_bytes));
     block.cluster = this;
     block.rank = rank;
+    block.windows.resize(2 * run.code.accesses.size());
     for (std::uint32_t index = 0; std::uint64_t{index} * lane_count < run.launch.block.count(); ++index) {
       Warp& warp = block.warps.emplace_back();
       warp.block = &block;

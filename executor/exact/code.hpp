@@ -67,6 +67,7 @@ struct Step {
   std::uint32_t mode = 0;  // as its kind or its loop says
   StepKind kind = StepKind::Compute;
   std::uint8_t pointer_inputs = 0;  // a bit for each of `in` through which a pointer may reach the result
+  bool spares_lanes = true;         // false: nothing is lost if it also writes the lanes of other paths
 
   [[nodiscard]] bool has_effect() const { return kind >= StepKind::Join; }
 };
@@ -127,6 +128,14 @@ struct Code {
 
   [[nodiscard]] const Instruction& instruction(const Step& step) const {
     return program.instructions[step.instruction];
+  }
+  [[nodiscard]] Action action(const Step& step) const {
+    return step.kind == StepKind::Act ? accesses[step.mode].action : Action::None;
+  }
+  // Whether lanes can stop at the step, while others of the warp go on.
+  [[nodiscard]] bool may_wait(const Step& step) const {
+    return (step.has_effect() && step.kind < StepKind::Act) || action(step) == Action::Barrier ||
+           action(step) == Action::ClusterWait || action(step) == Action::MbarrierWait;
   }
   std::span<Ref> keep(std::span<const Ref> refs);
 };

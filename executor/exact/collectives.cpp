@@ -1,7 +1,6 @@
 // Operations across the lanes of a warp.
 #include <algorithm>
 
-#include "executor/exact/lane_loops.hpp"
 #include "executor/exact/machine.hpp"
 
 namespace warpwise::inline executor::exact {

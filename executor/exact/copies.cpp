@@ -1,8 +1,10 @@
 // Asynchronous, bulk and tensor copies. Each is done at once, which is one of the orders that the GPU allows.
 #include <algorithm>
 #include <cstring>
+#include <type_traits>
 
 #include "executor/exact/places.hpp"
+#include "executor/exact/windows.hpp"
 
 namespace warpwise::inline executor::exact {
 namespace {
@@ -66,8 +68,14 @@ class LaneCopy {
         inside &= index < map.shape[axis];
         global += index * map.strides_bytes[axis];
       }
+      const std::int64_t left = coordinate(0) * map.element_bytes;
+      if (inside && left >= 0 && left + row_bytes <= width &&
+          move_known_row(shared, global + left, static_cast<std::uint32_t>(row_bytes), *map.swizzle_bytes)) {
+        shared += row_bytes;
+        continue;
+      }
       for (std::int64_t done = 0; done < row_bytes; done += chunk, shared += chunk) {
-        const std::int64_t x = coordinate(0) * map.element_bytes + done;
+        const std::int64_t x = left + done;
         const auto within = [&](std::int64_t at) {
           return static_cast<std::uint32_t>(inside ? std::clamp<std::int64_t>(at - x, 0, chunk) : 0);
         };
@@ -78,6 +86,20 @@ class LaneCopy {
   }
 
  private:
+  // False if it did nothing. A swizzle moves pieces of 16 bytes about within a row that is aligned to it.
+  bool move_known_row(std::uint32_t shared, std::uint64_t global, std::uint32_t bytes,
+                      std::uint32_t swizzle) {
+    if (bytes % 16 != 0 || (swizzle != 0 && shared % swizzle != 0)) return false;
+    const Place near = find_place(warp_, step_, Space::Shared, shared, bytes, loads_),
+                far = find_place(warp_, step_, Space::Global, global, bytes, !loads_);
+    if (!near.is_known(bytes) || !far.is_known(bytes)) return false;
+    for (std::uint32_t done = 0; done < bytes; done += 16) {
+      std::uint8_t* const piece = near.data() + (swizzled(shared + done, swizzle) - shared);
+      loads_ ? std::memcpy(piece, far.data() + done, 16) : std::memcpy(far.data() + done, piece, 16);
+    }
+    return true;
+  }
+
   [[nodiscard]] const TensorMap& find_map() const {
     const std::vector<TensorMap>& maps = warp_.run->launch.tensor_maps;
     const auto map = std::ranges::find(maps, address_of(warp_, step_, lane_), &TensorMap::descriptor_address);
@@ -96,6 +118,31 @@ class LaneCopy {
   bool loads_;
 };
 
+// Copies for the lanes of a cp.async that read all their bytes, and find them known. Returns those lanes.
+Lanes copy_whole_pieces(Warp& warp, const Step& step, Lanes lanes) {
+  static constexpr Row zeros{};
+  const Access& access = warp.run->code.accesses[step.mode];
+  const Row& sizes = warp.rows[step.in[size_input]];
+  for (unsigned lane = 0; lane < lane_count; ++lane)
+    lanes &= sizes[lane] < access.bytes ? ~lane_bits[lane] : every_lane;
+  if (lanes == 0) return 0;
+  const Access reading{.space = Space::Global, .bytes = access.bytes, .offset = access.offset},
+      writing{.space = Space::Shared, .bytes = access.bytes};
+  const Addresses sources{warp.rows[step.in[0]], warp.rows[step.in[1]], reading},
+      targets{warp.rows[step.in[shared_input]], zeros, writing, true, 1};
+  const Window &to = window_at(warp, step, targets, first_lane(lanes)),
+               &from = window_at(warp, step, sources, first_lane(lanes));
+  if (!to.is_known() || !from.is_known()) return 0;
+  Row to_offsets, from_offsets;  // NOLINT(*-member-init)
+  lanes &= locate(to, targets, to_offsets) & locate(from, sources, from_offsets);
+  const auto copy = [&, to = to.data(), from = from.data()](auto bytes) {
+    each_lane(lanes,
+              [&](unsigned lane) { std::memcpy(to + to_offsets[lane], from + from_offsets[lane], bytes); });
+  };
+  access.bytes == 16 ? copy(std::integral_constant<std::size_t, 16>()) : copy(access.bytes);
+  return lanes;
+}
+
 }  // namespace
 
 void copy_memory(Warp& warp, const Step& step, Lanes lanes) {
@@ -103,6 +150,7 @@ void copy_memory(Warp& warp, const Step& step, Lanes lanes) {
   warp.require_known(step, step.in, lanes);
   // In machine code a bulk copy is the warp's, not each lane's.
   if (is_bulk_copy(instruction.action) && warp.run->code.program.level == Level::Sass) lanes &= -lanes;
+  if (instruction.action == Action::AsyncCopy) lanes &= ~copy_whole_pieces(warp, step, lanes);
   each_lane(lanes, [&](unsigned lane) {
     LaneCopy copy(warp, step, lane);
     std::uint32_t read = copy.input(size_input);

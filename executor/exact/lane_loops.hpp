@@ -13,19 +13,21 @@ struct LaneFunction {
 };
 
 // `type` has 32 or 64 bits. Move, Select, Permute and the logical operations have 32 only.
-// ShiftAdd, Logic3, Compare and Round take the step's `mode`.
-LaneFunction lane_function(Opcode code, Type type);
+// ShiftAdd, Logic3, Compare and Round have a `mode`, which must be the step's too.
+LaneFunction integer_function(Opcode code, Type type, unsigned mode);
+LaneFunction float_function(Opcode code, Type type, unsigned mode);
+
+// Operations on words whose last operand is fixed. It is the step's `mode`.
+LaneFunction fixed_shift(Opcode code, Type type);  // by 0 to 31 bits
+LaneFunction fixed_funnel();                       // the word that starts at bit 1 to 31 of two
+LaneFunction fixed_permutation();
+LaneFunction scaled_index(Type type);  // a word, widened and shifted left by 1 to 31 bits, plus 64 bits
+
 // Between floats, and between a float and an integer of 32 or 64 bits. A half comes from a single, to
 // nearest, or from a double in the Rounding `mode`. An integer is made by rounding towards zero.
 LaneFunction conversion(Type to, Type from);
 // From a single to the Element `mode` of 8 bits, or back.
 LaneFunction byte_float_conversion(bool to_byte);
 LaneFunction subnormal_flush(Type type);  // of F32 or F16
-
-float half_to_float(std::uint32_t bits);
-float byte_to_float(std::uint32_t bits, Element format);
-
-Lanes true_lanes(const Row& row);
-void copy_lanes(Row& to, const Row& from, Lanes lanes);
 
 }  // namespace warpwise::inline executor::exact

@@ -25,6 +25,9 @@ inline constexpr Row lane_bits = [] {
 inline unsigned first_lane(Lanes lanes) { return static_cast<unsigned>(std::countr_zero(lanes)); }
 inline bool has_lane(Lanes lanes, unsigned lane) { return (lanes >> lane & 1) != 0; }
 
+Lanes true_lanes(const Row& row);
+void copy_lanes(Row& to, const Row& from, Lanes lanes);
+
 template <class Visit>
 void each_lane(Lanes lanes, const Visit& visit) {
   for (; lanes != 0; lanes &= lanes - 1) visit(first_lane(lanes));

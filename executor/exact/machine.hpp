@@ -119,6 +119,25 @@ struct NamedBarrier {
   bool has_unknown_vote = false;
 };
 
+// Addresses that lead to one buffer, as an instruction's registers hold them (see windows.hpp).
+struct Window {
+  DeviceBuffer* buffer = nullptr;
+  std::uint64_t offset = 0;  // in the buffer, of `first`
+  std::uint32_t high = 0, high_mask = 0, first = 0, span = 0, misalignment = 0;
+  std::uint32_t lane_bytes = 0;  // between the lanes' own memories
+  bool is_global = false, in_frames = false;
+
+  [[nodiscard]] std::uint8_t* data() const { return buffer->bytes().data() + offset; }
+  [[nodiscard]] bool is_known() const {
+    return buffer != nullptr && buffer->state() == DeviceBuffer::State::Known;
+  }
+  [[nodiscard]] bool holds(std::uint32_t low_word, std::uint32_t high_word) const {
+    constexpr std::uint32_t sign = 1U << 31;
+    const std::uint32_t at = low_word - first;
+    return (((span - at) & sign) | (at & (sign | misalignment)) | ((high_word ^ high) & high_mask)) == 0;
+  }
+};
+
 class Cluster;
 
 struct Block {
@@ -131,6 +150,7 @@ struct Block {
   std::size_t live_warps = 0;
   OwnBuffer shared;
   std::array<NamedBarrier, 16> barriers;
+  std::vector<Window> windows;  // two for each access
 };
 
 // Blocks that must run together; without clusters, one. It is used again and again.
@@ -177,8 +197,8 @@ bool passes_mbarrier(Warp& warp, const Step& step, Lanes lanes);
 void access_words(Warp& warp, const Step& step, Lanes lanes, Lanes unsure);  // accesses.cpp
 void cross_lanes(Warp& warp, const Step& step, Lanes lanes, Lanes unsure);   // collectives.cpp
 void copy_memory(Warp& warp, const Step& step, Lanes lanes);                 // copies.cpp
-void move_matrices(Warp& warp, const Step& step, Lanes lanes);               // matrices.cpp
-void multiply_matrices(Warp& warp, const Step& step);
-void print(Warp& warp, const Step& step, Lanes lanes);  // print.cpp
+void move_matrices(Warp& warp, const Step& step, Lanes lanes);               // fragments.cpp
+void multiply_matrices(Warp& warp, const Step& step);                        // matrices.cpp
+void print(Warp& warp, const Step& step, Lanes lanes);                       // print.cpp
 
 }  // namespace warpwise::inline executor::exact

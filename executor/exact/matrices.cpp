@@ -1,54 +1,68 @@
-// Tensor cores: fragments to and from shared memory, and their products.
+// The products of tensor cores. Elements stay in the order of the lanes, in planes: a plane holds one element
+// from each lane's word of a tile, so four elements from each of eight lines.
 #include <algorithm>
-#include <cstring>
 #include <limits>
+#include <utility>
 
-#include "executor/exact/lane_loops.hpp"
-#include "executor/exact/places.hpp"
+#include "executor/exact/fragments.hpp"
+#include "executor/exact/narrow_floats.hpp"
+#include "executor/exact/quads.hpp"
 #include "ir/float_bits.hpp"
 
 namespace warpwise::inline executor::exact {
 namespace {
 
-using LaneValues = std::array<double, lane_count>;  // a double holds every element of every format
+struct alignas(64) Plane : std::array<double, lane_count> {};  // a double holds every element of every format
 
-// The element at bit `shift` of each lane's word, or for F64 of both words.
-WARPWISE_WIDE_VECTORS void unpack_lanes(const Row& low, const Row& high, unsigned shift, Element element,
-                                        LaneValues& values) {
-  const auto each = [&](auto value_of) {
-    for (unsigned lane = 0; lane < lane_count; ++lane)
-      values[lane] = value_of(low[lane] >> shift, high[lane]);
-  };
+// Makes a plane of each element of the words, or for F64 one of both words.
+WARPWISE_WIDE_VECTORS void unpack_planes(const Row& low, const Row& high, Element element, Plane* planes) {
   using Word = std::uint32_t;
+  const auto each = [&](unsigned count, auto value_of) {
+    for (unsigned index = 0; index < count; ++index) {
+      WARPWISE_INDEPENDENT_LANES
+      for (unsigned lane = 0; lane < lane_count; ++lane)
+        planes[index][lane] = value_of(low[lane] >> 32 / count * index);
+    }
+  };
   switch (element) {
     case Element::U8:
-      return each([](Word x, Word) { return static_cast<std::uint8_t>(x); });
+      return each(4, [](Word x) { return static_cast<std::int32_t>(x & 0xff); });
     case Element::S8:
-      return each([](Word x, Word) { return static_cast<std::int8_t>(x); });
+      return each(4, [](Word x) { return static_cast<std::int32_t>(x << 24) >> 24; });
+    case Element::E4m3:
+      return each(4, [](Word x) { return byte_to_float(x, Element::E4m3); });
+    case Element::E5m2:
+      return each(4, [](Word x) { return byte_to_float(x, Element::E5m2); });
     case Element::F16:
-      return each([](Word x, Word) { return half_to_float(x); });
+      return each(2, [](Word x) { return half_to_float(x); });
     case Element::Bf16:
-      return each([](Word x, Word) { return std::bit_cast<float>(x << 16); });
+      return each(2, [](Word x) { return std::bit_cast<float>(x << 16); });
     case Element::Tf32:
-      return each([](Word x, Word) { return std::bit_cast<float>(x & ~0x1fffU); });
+      return each(1, [](Word x) { return std::bit_cast<float>(x & ~0x1fffU); });
     case Element::F32:
-      return each([](Word x, Word) { return std::bit_cast<float>(x); });
+      return each(1, [](Word x) { return std::bit_cast<float>(x); });
     case Element::S32:
-      return each([](Word x, Word) { return static_cast<std::int32_t>(x); });
+      return each(1, [](Word x) { return static_cast<std::int32_t>(x); });
     case Element::F64:
-      return each([](Word x, Word y) { return std::bit_cast<double>(x | std::uint64_t{y} << 32); });
-    default:
-      return each([=](Word x, Word) { return byte_to_float(x, element); });
+      for (unsigned lane = 0; lane < lane_count; ++lane)
+        planes[0][lane] = std::bit_cast<double>(low[lane] | std::uint64_t{high[lane]} << 32);
   }
 }
 
-// The reverse, for sums. Elements are packed in rising order of `shift`.
-WARPWISE_WIDE_VECTORS void pack_lanes(const LaneValues& sums, const MatrixProduct& product, unsigned shift,
+// The reverse, for sums. Halves are packed in rising order of `shift`.
+WARPWISE_WIDE_VECTORS void pack_plane(const Plane& sums, const MatrixProduct& product, unsigned shift,
                                       Row& low, Row& high) {
   using Limits = std::numeric_limits<std::int32_t>;
   if (product.d == Element::F32) {
     for (unsigned lane = 0; lane < lane_count; ++lane)
       low[lane] = std::bit_cast<std::uint32_t>(static_cast<float>(sums[lane]));
+    return;
+  }
+  if (product.d == Element::S32 && !product.saturates) {
+    // Adding this leaves a whole number's lower word in the double's.
+    constexpr double anchor = 0x1.8p52;
+    for (unsigned lane = 0; lane < lane_count; ++lane)
+      low[lane] = static_cast<std::uint32_t>(std::bit_cast<std::uint64_t>(sums[lane] + anchor));
     return;
   }
   for (unsigned lane = 0; lane < lane_count; ++lane) {
@@ -62,185 +76,167 @@ WARPWISE_WIDE_VECTORS void pack_lanes(const LaneValues& sums, const MatrixProduc
   }
 }
 
-// A matrix in the terms of FragmentLayout, with the lines side by side.
-struct Matrix {
-  unsigned lines = 0;
-  std::vector<double> values;
-  std::vector<std::uint8_t> unknown_lines;
-
-  void reset(const FragmentLayout& layout) {
-    lines = layout.lines;
-    values.assign(std::size_t{lines} * layout.length, 0);
-    unknown_lines.assign(lines, 0);
+// B's tile with its lines side by side: for each lane of a line, the even lines and then the odd ones. That
+// is how the two planes of a tile of sums hold their columns.
+void turn_tile(const Row& words, Row& turned) {
+  for (unsigned odd = 0; odd < 2; ++odd) {
+    const auto line = [&](unsigned index) { return quad_at(&words[4 * (2 * index + odd)]); };
+    const auto parts = transposed({line(0), line(1), line(2), line(3)});
+    for (unsigned lane = 0; lane < 4; ++lane) put_quad(&turned[8 * lane + 4 * odd], parts[lane]);
   }
-  double* at(FragmentLayout::Place place) { return &values[std::size_t{place.along} * lines + place.line]; }
+}
+
+// Adds the product of eight lines of A and eight of B to a tile of sums.
+WARPWISE_WIDE_VECTORS void accumulate(const Plane* a, const Plane* b, unsigned planes, double sign,
+                                      Plane* sums) {
+  using Four [[gnu::vector_size(32), gnu::may_alias]] = double;
+  for (unsigned first = 0; first < lane_count; first += 16) {
+    Four even[4] = {}, odd[4] = {};  // of four lines of A, which fill half of the registers
+    for (unsigned plane = 0; plane < planes; ++plane) {
+      const auto* const columns = reinterpret_cast<const Four*>(b[plane].data());
+#pragma GCC unroll 4
+      for (unsigned k = 0; k < 4; ++k) {
+#pragma GCC unroll 4
+        for (unsigned line = 0; line < 4; ++line) {
+          even[line] += a[plane][first + 4 * line + k] * columns[2 * k];
+          odd[line] += a[plane][first + 4 * line + k] * columns[2 * k + 1];
+        }
+      }
+    }
+#pragma GCC unroll 4
+    for (unsigned line = 0; line < 4; ++line) {
+      *reinterpret_cast<Four*>(&sums[0][first + 4 * line]) += sign * even[line];
+      *reinterpret_cast<Four*>(&sums[1][first + 4 * line]) += sign * odd[line];
+    }
+  }
+}
+
+// A lane's bit for each lane that shares a line with one of these.
+Lanes whole_lines(Lanes lanes) { return ((lanes | lanes >> 1 | lanes >> 2 | lanes >> 3) & 0x11111111) * 0xf; }
+
+// Eight lines of a factor.
+struct Band {
+  std::vector<Plane> planes;
+  Lanes unknown = 0;
 };
 
-// Visits the place of each lane's element, from lane 0's: eight groups of four lanes.
-template <class Visit>
-void each_place(double* first, std::size_t group_step, std::size_t lane_step, const Visit& visit) {
-  for (std::size_t lane = 0; lane < 4; ++lane) {
-    for (std::size_t group = 0; group < 8; ++group)
-      visit(first[group * group_step + lane * lane_step], 4 * group + lane);
-  }
-}
+// Where a factor is: in registers, or behind a descriptor.
+class Factor {
+ public:
+  Factor(Warp& warp, const Step& step, std::span<const Ref> words, const FragmentLayout& layout,
+         Element element)
+      : warp_(warp), step_(step), words_(words), layout_(layout), element_(element) {}
 
-void read_fragment(const Warp& warp, std::span<const Ref> words, const FragmentLayout& layout,
-                   Element element, Matrix& matrix) {
-  matrix.reset(layout);
-  const unsigned bytes = bytes_of(element);
-  LaneValues values{};
-  for (unsigned index = 0; index < layout.lane_elements(); ++index) {
-    const Ref low = words[index * bytes / 4], high = words[index * bytes / 4 + bytes / 8];
-    const FragmentLayout::Place first = layout.place(0, index);
-    unpack_lanes(warp.rows[low], warp.rows[high], index * bytes % 4 * 8, element, values);
-    each_place(matrix.at(first), 1, std::size_t{layout.run} * layout.lines,
-               [&](double& place, std::size_t lane) { place = values[lane]; });
-    each_lane(warp.unknown_in(low) | warp.unknown_in(high),
-              [&](unsigned lane) { matrix.unknown_lines[first.line + lane / 4] = 1; });
+  void find_in_shared_memory(bool transposed, unsigned first_line) {
+    shared_.emplace(warp_, step_, words_, element_, transposed);
+    first_line_ = first_line;
   }
-}
 
-// A factor of wgmma, from its line `first` on. The descriptor has its start, two strides and its swizzle.
-void read_shared_factor(Warp& warp, const Step& step, std::span<const Ref> words,
-                        const FragmentLayout& layout, Element element, bool transposed, unsigned first,
-                        Matrix& matrix) {
-  warp.require_known(step, words, every_lane);
-  const std::uint64_t descriptor = warp.wide(words, 0);
-  if ((descriptor >> 49 & 7) != 0)
-    throw Stop{ExactStatus::Undecidable, step.instruction, "a descriptor with a base offset is not computed"};
-  const auto field = [&](unsigned bit) {
-    return static_cast<std::uint32_t>(descriptor >> bit & 0x3fff) << 4;
-  };
-  const std::uint32_t start = field(0), leading = field(16), stride = field(32), bytes = bytes_of(element);
-  const std::uint32_t swizzle = descriptor >> 62 == 0 ? 0 : 256 >> (descriptor >> 62),
-                      width = std::max(swizzle, 16U);
-  // Eight rows of `width` bytes lie together. These step to the next eight, and to the next `width` bytes.
-  const bool swaps = transposed && swizzle == 0;
-  const std::uint32_t down = swaps ? leading : stride, across = swaps ? stride : leading;
-  const unsigned rows = transposed ? layout.length : layout.lines,
-                 columns = transposed ? layout.lines : layout.length;
-  DeviceBuffer& shared = warp.block->shared.buffer;
-  matrix.reset(layout);
-  const std::size_t run = 4 / bytes, row_step = transposed ? layout.lines : 1,
-                    column_step = transposed ? 1 : layout.lines;
-  Row tile{};
-  LaneValues values{};
-  for (unsigned row = 0; row < rows; row += 8) {
-    for (unsigned column = 0; column < columns; column += 16 / bytes) {
-      const std::uint32_t y = row + (transposed ? 0 : first), x = (column + (transposed ? first : 0)) * bytes;
-      const std::uint32_t corner = start + y / 8 * down + x / width * across + x % width;
-      for (std::uint32_t i = 0; i < 8; ++i) {
-        const Place place{&shared, swizzled(corner + i * width, swizzle)};
-        if (place.offset + 16 > shared.bytes().size())
-          throw Stop{ExactStatus::BadAddress, step.instruction,
-                     "a matrix lies outside the block's shared memory"};
-        std::memcpy(&tile[std::size_t{4} * i], place.data(), 16);
-        if (!place.is_known(16)) std::fill_n(&matrix.unknown_lines[transposed ? column : row], 8, 1);
+  void read(unsigned index, bool turns, Band& band) const {
+    const unsigned down = layout_.lines / 8, planes = layout_.length / 4,
+                   across = planes >> std::countr_zero(layout_.run);
+    const unsigned rows = element_ == Element::F64 ? 2 : 1;
+    band.planes.resize(planes);
+    band.unknown = 0;
+    for (unsigned along = 0; along < across; ++along) {
+      Tile tile;                  // NOLINT(*-member-init)
+      std::array<Row, 2> turned;  // NOLINT(*-member-init)
+      std::array<const Row*, 2> words{};
+      if (shared_) shared_->read(first_line_ + 8 * index, along, tile);
+      for (unsigned row = 0; row < rows; ++row) {
+        const unsigned word =
+            rows * (layout_.along_first ? index * across + along : along * down + index) + row;
+        words[row] = shared_ ? &tile.words : &warp_.rows[words_[word]];
+        band.unknown |= shared_ ? tile.unknown : warp_.unknown_in(words_[word]);
+        if (turns) turn_tile(*std::exchange(words[row], &turned[row]), turned[row]);
       }
-      for (unsigned i = 0; i < run; ++i) {
-        unpack_lanes(tile, tile, 8 * bytes * i, element, values);
-        each_place(&matrix.values[row * row_step + (column + i) * column_step], row_step, run * column_step,
-                   [&](double& place, std::size_t lane) { place = values[lane]; });
-      }
+      unpack_planes(*words[0], *words[rows - 1], element_, &band.planes[std::size_t{along} * layout_.run]);
     }
   }
+
+ private:
+  Warp& warp_;
+  const Step& step_;
+  std::span<const Ref> words_;
+  FragmentLayout layout_;
+  Element element_;
+  std::optional<SharedFactor> shared_;
+  unsigned first_line_ = 0;
+};
+
+// The lanes of a tile's even or odd columns whose line of B is unknown.
+Lanes unknown_columns(Lanes of_b, unsigned odd) {
+  Lanes lanes = 0;
+  each_lane(of_b, [&](unsigned lane) { lanes |= lane / 4 % 2 == odd ? 0x11111111U << lane / 8 : 0; });
+  return lanes;
 }
 
-// Each eight rows of a column are summed side by side.
-WARPWISE_WIDE_VECTORS void accumulate(const MatrixProduct& product, const double* a, const double* b,
-                                      double* sums) {
-  const std::size_t m = product.m, n = product.n;
-  for (std::size_t column = 0; column < n; ++column) {
-    for (std::size_t row = 0; row < m; row += 8) {
-      std::array<double, 8> part{};
-      for (std::size_t k = 0; k < product.k; ++k) {
-#pragma GCC unroll 1
-        for (std::size_t i = 0; i < part.size(); ++i) part[i] += a[k * m + row + i] * b[k * n + column];
-      }
-      for (std::size_t i = 0; i < part.size(); ++i)
-        sums[column * m + row + i] += product.negates ? -part[i] : part[i];
-    }
+// Eight by eight sums.
+struct SumTile {
+  std::array<Plane, 2> planes;  // the even columns, and the odd ones
+  std::array<Lanes, 2> unknown{};
+
+  void read(const Warp& warp, std::span<const Ref> words, Element element) {
+    const std::size_t half = words.size() / 2;
+    unpack_planes(warp.rows[words.front()], warp.rows[words[half / 2]], element, planes.data());
+    if (half > 0) unpack_planes(warp.rows[words[half]], warp.rows[words.back()], element, &planes[1]);
+    unknown = {warp.unknown_in(words.front()) | warp.unknown_in(words[half / 2]),
+               warp.unknown_in(words[half]) | warp.unknown_in(words.back())};
   }
-}
+
+  void write(Warp& warp, std::span<const Ref> words, const MatrixProduct& product) const {
+    const std::size_t half = words.size() / 2;
+    pack_plane(planes[0], product, 0, warp.rows[words.front()], warp.rows[words[half / 2]]);
+    pack_plane(planes[1], product, half == 0 ? 16 : 0, warp.rows[words[half]], warp.rows[words.back()]);
+    for (std::size_t i = 0; i < words.size(); ++i)
+      warp.set_unknown(words[i], every_lane,
+                       half == 0 ? unknown[0] | unknown[1] : unknown[i >= half ? 1 : 0]);
+  }
+};
 
 }  // namespace
 
+// Everything is read before anything is written, since a result may be in an operand's register.
 void multiply_matrices(Warp& warp, const Step& step) {
-  thread_local Matrix a, b, sums;
-  const Instruction& instruction = warp.run->code.instruction(step);
-  const MatrixProduct& product = *meaning_of(instruction).product;
+  thread_local std::vector<SumTile> all_sums;
+  thread_local std::vector<Band> all_bands;
+  const MatrixProduct& product = *meaning_of(warp.run->code.instruction(step)).product;
   if (warp.live != every_lane)
     throw Stop{ExactStatus::Undecidable, step.instruction, "a part of a warp multiplies"};
   const auto a_words = step.in.subspan(2, product.a_words()),
-             b_words = step.in.subspan(2 + a_words.size(), product.b_words());
-  const auto c_words = step.in.subspan(2 + a_words.size() + b_words.size(), product.sum_words(product.c));
-  const FragmentLayout layout = product.sum_layout();
-  if (product.a_shared) {
-    const unsigned first = warp.rows[static_cast<Ref>(SpecialValue::Warp)][0] % 4 * product.m;
-    read_shared_factor(warp, step, a_words, product.a_layout(), product.a, product.a_transposed, first, a);
-  } else {
-    read_fragment(warp, a_words, product.a_layout(), product.a, a);
-  }
+             b_words = step.in.subspan(2 + a_words.size(), product.b_words()),
+             c_words = step.in.subspan(2 + a_words.size() + b_words.size());
+  Factor a(warp, step, a_words, product.a_layout(), product.a),
+      b(warp, step, b_words, product.b_layout(), product.b);
+  if (product.a_shared)
+    a.find_in_shared_memory(product.a_transposed,
+                            warp.rows[static_cast<Ref>(SpecialValue::Warp)][0] % 4 * product.m);
   if (product.b_shared) {
-    read_shared_factor(warp, step, b_words, product.b_layout(), product.b, product.b_transposed, 0, b);
+    b.find_in_shared_memory(product.b_transposed, 0);
     warp.require_known(step, step.in.last(1), every_lane);
-  } else {
-    read_fragment(warp, b_words, product.b_layout(), product.b, b);
   }
   const bool adds = !product.b_shared || warp.rows[step.in.back()][0] != 0;
-  adds ? read_fragment(warp, c_words, layout, product.c, sums) : sums.reset(layout);
-  accumulate(product, a.values.data(), b.values.data(), sums.values.data());
-
-  const auto is_known = [](const Matrix& matrix) { return std::ranges::count(matrix.unknown_lines, 1) == 0; };
-  const bool all_known = is_known(a) && is_known(b) && is_known(sums);
-  const unsigned bytes = bytes_of(product.d);
-  LaneValues values{};
-  for (unsigned index = 0; index < layout.lane_elements(); ++index) {
-    const unsigned shift = index * bytes % 4 * 8;
-    const auto words = step.out.subspan(index * bytes / 4, 1 + bytes / 8);
-    each_place(sums.at(layout.place(0, index)), 1, std::size_t{layout.run} * layout.lines,
-               [&](double place, std::size_t lane) { values[lane] = place; });
-    pack_lanes(values, product, shift, warp.rows[words.front()], warp.rows[words.back()]);
-    Lanes unknown = shift != 0 ? warp.unknown_in(words[0]) : 0;
-    each_lane(all_known ? 0 : every_lane, [&](unsigned lane) {
-      const auto [row, column] = layout.place(lane, index);
-      unknown |= Lanes{(a.unknown_lines[row] | b.unknown_lines[column] | sums.unknown_lines[row]) != 0}
-                 << lane;
-    });
-    for (const Ref ref : words) warp.set_unknown(ref, every_lane, unknown);
-  }
-}
-
-// Lanes 8 i to 8 i + 7 name the rows of matrix i. Four lanes share each row, or each column if it is
-// transposed.
-void move_matrices(Warp& warp, const Step& step, Lanes lanes) {
-  const Instruction& instruction = warp.run->code.instruction(step);
-  const bool loads = instruction.action == Action::LoadMatrix,
-             transposed = meaning_of(instruction).transposed;
-  if (lanes != every_lane)
-    throw Stop{ExactStatus::Undecidable, step.instruction, "a part of a warp moves a matrix"};
-  warp.require_known(step, step.in.first(2), every_lane >> (lane_count - 8 * instruction.count));
-  std::array<Place, lane_count> places;
-  for (unsigned lane = 0; lane < 8 * instruction.count; ++lane)
-    places[lane] = find_place(warp, step, instruction.space, address_of(warp, step, lane), 16, true);
-  for (unsigned matrix = 0; matrix < instruction.count; ++matrix) {
-    const Ref ref = loads ? step.out[matrix] : step.in[2 + matrix];
-    auto* const halves = reinterpret_cast<std::uint8_t*>(warp.rows[ref].data());
-    const bool all_known =
-        places[8 * matrix].buffer->state() == DeviceBuffer::State::Known && warp.unknown_in(ref) == 0;
-    Lanes unknown = 0;
-    for (std::size_t half = 0; half < 64; ++half) {
-      Place place = places[8 * matrix + (transposed ? half % 8 : half / 8)];
-      place.offset += 2 * (transposed ? half / 8 : half % 8);
-      loads ? std::memcpy(halves + 2 * half, place.data(), 2)
-            : std::memcpy(place.data(), halves + 2 * half, 2);
-      if (all_known) continue;
-      if (loads) unknown |= Lanes{!place.is_known(2)} << half / 2;
-      if (!loads) place.mark(2, has_lane(warp.unknown_in(ref), half / 2));
+  const std::size_t down = product.m / 8, tiles = down * product.n / 8;
+  const std::size_t c_rows = bytes_of(product.c) / 2, d_rows = bytes_of(product.d) / 2;  // for each tile
+  if (all_sums.size() < tiles) all_sums.resize(tiles);
+  if (all_bands.size() <= down) all_bands.resize(down + 1);
+  const std::span sums(all_sums);
+  const std::span rows(all_bands);
+  Band& columns = rows[down];
+  for (unsigned row = 0; row < down; ++row) a.read(row, false, rows[row]);
+  for (unsigned column = 0, tile = 0; tile < tiles; ++column) {
+    b.read(column, true, columns);
+    for (unsigned row = 0; row < down; ++row, ++tile) {
+      SumTile& sum = sums[tile];
+      adds ? sum.read(warp, c_words.subspan(tile * c_rows, c_rows), product.c) : void(sum = {});
+      accumulate(rows[row].planes.data(), columns.planes.data(), product.k / 4, product.negates ? -1 : 1,
+                 sum.planes.data());
+      for (unsigned odd = 0; odd < 2; ++odd)
+        sum.unknown[odd] |= whole_lines(rows[row].unknown) | unknown_columns(columns.unknown, odd);
     }
-    if (loads) warp.set_unknown(ref, every_lane, unknown);
   }
+  for (std::size_t tile = 0; tile < tiles; ++tile)
+    sums[tile].write(warp, step.out.subspan(tile * d_rows, d_rows), product);
 }
 
 }  // namespace warpwise::inline executor::exact

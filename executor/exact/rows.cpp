@@ -104,6 +104,56 @@ std::vector<Ref> live_before(CodeBlock& block, std::vector<Ref> rows, std::vecto
   return before;
 }
 
+// Gives a new row to each value that is dead by the time that its lanes can next stop. Such rows are shared
+// only among themselves, so they never hold anything for the lanes of another path.
+void separate_temporaries(Code& code, const LiveRows& live) {
+  const auto successors = successors_of(code);
+  std::vector<Ref> names(code.row_count, no_ref);
+  std::vector<bool> is_live(code.row_count);
+  std::vector<std::uint32_t> read_in(
+      code.row_count);  // the latest stretch, between stops, that reads the value
+  std::uint32_t stretch = 0;
+  for (std::size_t index = 0; index < code.blocks.size(); ++index) {
+    CodeBlock& block = code.blocks[index];
+    const auto read = [&](Ref ref) {
+      if (!is_live[ref]) read_in[ref] = stretch;
+      is_live[ref] = true;
+    };
+    const auto overwrites = [](const Step& step) { return step.guard == no_ref || !step.has_effect(); };
+    ++stretch;
+    std::ranges::for_each(live_after(live, successors[index]), read);
+    ++stretch;
+    if (is_variable(block.end.guard)) read(block.end.guard);
+    std::vector<bool> are_temporary;  // for each result, from the last
+    for (auto step = block.steps.rbegin(); step != block.steps.rend(); ++step) {
+      stretch += code.may_wait(*step) ? 1 : 0;
+      for (auto ref = step->out.rbegin(); ref != step->out.rend(); ++ref) {
+        are_temporary.push_back(overwrites(*step) && (!is_live[*ref] || read_in[*ref] == stretch));
+        is_live[*ref] = is_live[*ref] && !overwrites(*step);
+      }
+      each_input(*step, read);
+      stretch += code.may_wait(*step) ? 1 : 0;
+    }
+    for (const Ref ref : live[index]) is_live[ref] = false;
+
+    std::vector<Ref> renamed;
+    const auto rename = [&](Ref& ref) { ref = names[ref] != no_ref ? names[ref] : ref; };
+    for (Step& step : block.steps) {
+      each_input(step, rename);
+      step.spares_lanes = false;
+      for (Ref& ref : step.out) {
+        if (overwrites(step))
+          names[renamed.emplace_back(ref)] = are_temporary.back() ? code.row_count++ : no_ref;
+        step.spares_lanes |= !are_temporary.back();
+        are_temporary.pop_back();
+        rename(ref);
+      }
+    }
+    if (is_variable(block.end.guard)) rename(block.end.guard);
+    for (const Ref ref : renamed) names[ref] = no_ref;
+  }
+}
+
 // The positions, in the order of the blocks, between which a row is in use.
 struct Interval {
   std::uint32_t first = no_index, last = 0;
@@ -155,8 +205,13 @@ LiveRows simplify_rows(Code& code) {
 
 // Linear scan. A recursive function restores its rows on return, so nothing may share them.
 void allocate_rows(Code& code, const LiveRows& live) {
+  const Ref first_temporary = code.row_count;
+  separate_temporaries(code, live);
   const std::vector<Interval> intervals = find_intervals(code, live);
-  std::vector<Ref> order(code.row_count), assigned(code.row_count), free_rows;
+  std::vector<Ref> order(code.row_count), assigned(code.row_count), free_lasting, free_temporary;
+  const auto free_rows_for = [&](Ref ref) -> auto& {
+    return ref < first_temporary ? free_lasting : free_temporary;
+  };
   std::iota(order.begin(), order.end(), 0);
   std::erase_if(order, [&](Ref ref) { return intervals[ref].first == no_index; });
   std::ranges::stable_sort(order, {}, [&](Ref ref) { return intervals[ref].first; });
@@ -165,11 +220,12 @@ void allocate_rows(Code& code, const LiveRows& live) {
   code.row_count = special_rows;
   for (const Ref ref : order) {
     for (; !in_use.empty() && in_use.top().first < intervals[ref].first; in_use.pop())
-      free_rows.push_back(in_use.top().second);
+      free_rows_for(in_use.top().second).push_back(assigned[in_use.top().second]);
+    std::vector<Ref>& free_rows = free_rows_for(ref);
     if (free_rows.empty()) free_rows.push_back(code.row_count++);
     assigned[ref] = free_rows.back();
     free_rows.pop_back();
-    if (!code.is_recursive) in_use.emplace(intervals[ref].last, assigned[ref]);
+    if (!code.is_recursive || ref >= first_temporary) in_use.emplace(intervals[ref].last, ref);
   }
   const auto rename = [&](Ref& ref) { ref = assigned[ref]; };
   for (CodeBlock& block : code.blocks) {

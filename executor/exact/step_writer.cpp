@@ -1,6 +1,7 @@
 #include "executor/exact/step_writer.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "support/bits.hpp"
 
@@ -76,9 +77,37 @@ Words StepWriter::call(const LaneFunction& function, const std::array<Words, 3>&
   return {out[0], out.size() > 1 ? out[1] : word(0)};
 }
 
+// By less than the type's width. Each word has a step of its own, since one of the two is often not read.
+Words StepWriter::shifted(Opcode code, Type type, Words a, std::uint32_t bits) {
+  const auto shift = [&](Ref ref, std::uint32_t by) {
+    return call(fixed_shift(code, type), {Words{ref}}, by).low;
+  };
+  const auto funnel = [&](std::uint32_t first) {
+    return call(fixed_funnel(), {Words{a.low}, Words{a.high}}, first).low;
+  };
+  if (bits_of(type) < 64) return narrow(shift(a.low, bits));
+  if (code == Opcode::ShiftLeft)
+    return bits < 32 ? Words{shift(a.low, bits), funnel(32 - bits)} : Words{word(0), shift(a.low, bits - 32)};
+  if (bits < 32) return {funnel(bits), shift(a.high, bits)};
+  return {shift(a.high, bits - 32), is_signed(type) ? shift(a.high, 31) : word(0)};
+}
+
+std::optional<Words> StepWriter::with_fixed_operand(Opcode code, Type type, Words a, Words b, Words c) {
+  const std::uint32_t second = fixed(b.low).value_or(0);
+  if ((code == Opcode::ShiftLeft || code == Opcode::ShiftRight) && second > 0 && second < bits_of(type))
+    return shifted(code, type, a, second);
+  if (code == Opcode::MulWideAdd && bits_of(type) == 32 && std::has_single_bit(second) && second > 1 &&
+      second <= INT32_MAX)
+    return call(scaled_index(type), {a, c}, std::countr_zero(second), 0b10);
+  if (const auto selector = fixed(c.low); code == Opcode::Permute && selector)
+    return call(fixed_permutation(), {a, b}, *selector, pointer_operands_of(code));
+  return std::nullopt;
+}
+
 Words StepWriter::apply(Opcode code, Type type, Words a, Words b, Words c, unsigned mode) {
-  const Words result =
-      call(lane_function(code, type), {a, b, c}, mode, is_float(type) ? 0 : pointer_operands_of(code));
+  if (is_float(type)) return call(float_function(code, type, mode), {a, b, c}, mode);
+  if (const std::optional<Words> quicker = with_fixed_operand(code, type, a, b, c)) return *quicker;
+  const Words result = call(integer_function(code, type, mode), {a, b, c}, mode, pointer_operands_of(code));
   steps_->back().kind = code == Opcode::Move     ? StepKind::Move
                         : code == Opcode::Select ? StepKind::Select
                         : code == Opcode::And    ? StepKind::And
@@ -195,7 +224,7 @@ Words StepWriter::compute_float(const Operation& operation, Words a, Words b, Wo
     top = code == Abs ? apply_word(And, top, word(sign - 1)) : apply_word(Xor, top, word(sign));
     return truncated(a, type);
   }
-  const LaneFunction function = lane_function(code, as);
+  const LaneFunction function = float_function(code, as, operation.mode);
   std::array operands = {a, b, c};
   for (std::size_t i = 0; i < operands.size() && function.operand_rows[i] > 0; ++i)
     operands[i] =
@@ -232,6 +261,8 @@ Words StepWriter::convert(Type to, Type from, Words a, Rounding rounding) {
   if (meaning_->byte_format && to == Type::U8) return call(byte_float_conversion(true), {a}, format);
   if (!is_float(to)) return convert_to_integer(to, from, a, rounding);
   if (!is_half(to)) return rounded(call(conversion(to, word_type(from)), {a}), rounding);
+  if (!is_float(from) && bits_of(from) <= 16)  // a single holds it exactly
+    return convert(to, Type::F32, call(conversion(Type::F32, Type::S32), {a}), rounding);
   if (from == Type::F32 && rounding == Rounding::Nearest) return call(conversion(to, from), {a});
   return call(conversion(to, Type::F64), {convert(Type::F64, from, a, rounding)},
               static_cast<unsigned>(rounding));

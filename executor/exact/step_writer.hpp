@@ -42,6 +42,8 @@ class StepWriter {
   Words rounded(Words value, Rounding rounding);
   Words flushed(Words value, Type type);
   Words compute_logic(const Operation& operation, Words a, Words b, Words c);
+  Words shifted(Opcode code, Type type, Words a, std::uint32_t bits);
+  std::optional<Words> with_fixed_operand(Opcode code, Type type, Words a, Words b, Words c);
   std::optional<Words> fixed_field(const Operation& operation, Words a, Words b, Words c);
   Words compute_integer(const Operation& operation, Words a, Words b, Words c);
   Words compute_float(const Operation& operation, Words a, Words b, Words c);

@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "executor/exact/lane_loops.hpp"
 #include "executor/exact/places.hpp"
 
 namespace warpwise::inline executor::exact {

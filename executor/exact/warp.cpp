@@ -4,7 +4,6 @@
 #include <cfenv>
 #include <tuple>
 
-#include "executor/exact/lane_loops.hpp"
 #include "executor/exact/machine.hpp"
 
 namespace warpwise::inline executor::exact {
@@ -60,7 +59,7 @@ class WarpTurn {
       if (path.waits && may_pass(path, others_behind)) pass(path);
       if (!path.waits && !path.yielded) return &path;
       others_behind |= !path.waits || step_of(path).kind == StepKind::Join ||
-                       action_of(step_of(path)) == Action::MbarrierWait;
+                       code_.action(step_of(path)) == Action::MbarrierWait;
     }
     return nullptr;
   }
@@ -68,10 +67,6 @@ class WarpTurn {
   static void pass(Path& path) {
     path.waits = false;
     ++path.step;
-  }
-
-  [[nodiscard]] Action action_of(const Step& step) const {
-    return step.kind == StepKind::Act ? code_.accesses[step.mode].action : Action::None;
   }
 
   [[nodiscard]] Lanes guarded_lanes(const Step& step, Lanes lanes) const {
@@ -83,9 +78,9 @@ class WarpTurn {
     const Step& step = step_of(path);
     const Lanes lanes = guarded_lanes(step, path.lanes);
     if (step.kind == StepKind::Join) return !others_behind;
-    if (action_of(step) == Action::MbarrierWait) return passes_mbarrier(warp_, step, lanes);
-    if (action_of(step) == Action::ClusterWait) return passes_cluster_barrier(warp_, lanes);
-    if (action_of(step) == Action::Barrier) return false;
+    if (code_.action(step) == Action::MbarrierWait) return passes_mbarrier(warp_, step, lanes);
+    if (code_.action(step) == Action::ClusterWait) return passes_cluster_barrier(warp_, lanes);
+    if (code_.action(step) == Action::Barrier) return false;
     warp_.require_known(step, step.in, lanes);
     Lanes missing = 0;
     each_lane(lanes, [&](unsigned lane) { missing |= rows_[step.in[0]][lane] & warp_.live & ~path.lanes; });
@@ -108,16 +103,21 @@ class WarpTurn {
     const Lanes lanes = path.lanes;
     const bool is_whole = lanes == warp_.live;
     path.rank = block.rank;
+    Row* const own = rows_.bases[0];
+    bool is_known = !warp_.has_unknown;
     for (const Step& step : std::span(block.steps).subspan(path.step)) {
-      if (step.kind < StepKind::Rounded && is_whole && !warp_.has_unknown) [[likely]] {
-        step.loop(step, rows_, rows_.bases[0][step.out.front()], rows_.bases[0][step.out.back()]);
-      } else if (step.loop != nullptr) {
+      if (step.kind < StepKind::Rounded && is_known && (is_whole || !step.spares_lanes)) [[likely]] {
+        step.loop(step, rows_, own[step.out.front()], own[step.out.back()]);
+        continue;
+      }
+      if (step.loop != nullptr) {
         compute(step, lanes);
       } else if (!perform(step, lanes)) {
         path.step = static_cast<std::uint32_t>(&step - block.steps.data());
         path.waits = true;
         return false;
       }
+      is_known = !warp_.has_unknown;
     }
     turn_.instructions += block.instructions;
     return true;
@@ -137,11 +137,11 @@ class WarpTurn {
     return any & (a | (true_lanes(rows_[step.in[0]]) ^ flip)) & (b | (true_lanes(rows_[step.in[1]]) ^ flip));
   }
 
-  void compute(const Step& step, Lanes lanes) {
+  [[gnu::noinline]] void compute(const Step& step, Lanes lanes) {
     constexpr std::array modes = {FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD};  // as in Rounding
     const Lanes unknown = warp_.has_unknown ? unknown_result(step) : 0;
     if (step.kind == StepKind::Rounded) std::fesetround(modes[step.mode]);
-    if (lanes == warp_.live) {
+    if (lanes == warp_.live || !step.spares_lanes) {
       step.loop(step, rows_, rows_[step.out.front()], rows_[step.out.back()]);
     } else {
       std::array<Row, 2> results;  // NOLINT(*-member-init)
@@ -153,11 +153,11 @@ class WarpTurn {
   }
 
   // False if the path must wait there.
-  bool perform(const Step& step, Lanes path_lanes) {
+  [[gnu::noinline]] bool perform(const Step& step, Lanes path_lanes) {
     const Lanes lanes = guarded_lanes(step, path_lanes);
     if (lanes == 0) return true;
     const Lanes unsure = step.guard == no_ref ? 0 : warp_.unknown_in(step.guard) & lanes;
-    if (moves_words(action_of(step))) {
+    if (moves_words(code_.action(step))) {
       access_words(warp_, step, lanes, unsure);
     } else if (step.kind == StepKind::Unknown) {
       warp_.run->note_unknown(step, "gives a value that is not computed");
@@ -176,7 +176,7 @@ class WarpTurn {
   }
 
   bool act(const Step& step, Lanes lanes) {
-    switch (action_of(step)) {
+    switch (code_.action(step)) {
       case Action::Barrier:
       case Action::ClusterWait:
       case Action::MbarrierWait:
@@ -214,9 +214,10 @@ class WarpTurn {
 
   void leave_block(Path& path) {
     const CodeBlock& block = code_.blocks[path.block];
+    const Lanes live = warp_.live;
     Lanes taken = block.action == Action::None ? 0 : path.lanes;
     if (block.end.guard != no_ref) {
-      warp_.require_known(block.end, {&block.end.guard, 1}, taken);
+      if (warp_.has_unknown) warp_.require_known(block.end, {&block.end.guard, 1}, taken);
       taken &= true_lanes(rows_[block.end.guard]);
     }
     if (taken == 0 || taken == path.lanes) {
@@ -229,7 +230,8 @@ class WarpTurn {
       follow(rest, block.next);
       paths_.push_back(std::move(rest));
     }
-    std::erase_if(paths_, [&](const Path& each) { return (each.lanes & warp_.live) == 0; });
+    if (warp_.live != live)
+      std::erase_if(paths_, [&](const Path& each) { return (each.lanes & warp_.live) == 0; });
   }
 
   void follow(Path& path, const Edge& edge) {

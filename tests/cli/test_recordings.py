@@ -316,7 +316,7 @@ def test_the_programs_own_kernel_is_disassembled_while_it_starts(warpwise, tmp_p
     monkeypatch.setenv("WARPWISE_NVDISASM", str(tool))
     warpwise("record", "-o", tmp_path / "out", "--", tmp_path / "idle")
     assert calls.read_text().split().count("-c") == 1
-    warpwise("predict", tmp_path / "idle", *GPU, "--grid", "1", "--block", "32")
+    warpwise("predict", tmp_path / "idle", *GPU, "--grid", "1", "--block", "32", "--args", "ptr")
     assert calls.read_text().split().count("-c") == 1
 
 

@@ -157,7 +157,8 @@ void use_mbarrier(Warp& warp, Sm& sm, Cycle now) {
     barrier.parity = event.detail;
   } else if (action == Action::MbarrierWait) {
     if ((event.amount & 1) == barrier.parity) return wait_at(barrier.waiters, warp, Stall::LongScoreboard);
-    warp.held.extend(std::max(now + timing.shared.latency_cycles, barrier.opened_at), Stall::LongScoreboard);
+    const Cycle read_at = now + (warp.next->issued ? timing.shared.latency_cycles : 0);
+    warp.held.extend(std::max(read_at, barrier.opened_at), Stall::LongScoreboard);
   } else if (action == Action::MbarrierAsyncArrive) {
     if (warp.next->source->count == 0) barrier.pending += event.amount;
     sm.post({std::max(now + 1, warp.copies.all_done_at()), warp.block, event.address, event.amount, 0});

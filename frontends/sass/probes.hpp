@@ -6,7 +6,8 @@
 
 namespace warpwise::inline frontends::sass {
 
-// Makes such early tests fail at once, so that the wait falls where the warp really stops.
+// Makes such early tests fail at once, so that the wait falls where the warp really stops. The loop then
+// costs only the wait.
 void fail_early_probes(Program& program);
 
 }  // namespace warpwise::inline frontends::sass

@@ -283,5 +283,16 @@ TEST_CASE("what is not known is refused in a way that allows PTX instead", "[sas
                     ContainsSubstring("modifier .NEW is not known") && ContainsSubstring("0x10"));
 }
 
+TEST_CASE("after an early test of an mbarrier, the warp waits at the branch and issues no retry") {
+  const std::string branch = GENERATE("@!P1 BRA `(.L_x_1)", "BRA !P1, `(.L_x_1)");
+  const Program program = program_of_listing(
+      "SYNCS.PHASECHK.TRANS64.TRYWAIT P1, [UR4], R2; BAR.SYNC.DEFER_BLOCKING 0x0;" + branch +
+      "; .L_x_0:; EXIT; .L_x_1:; SYNCS.PHASECHK.TRANS64.TRYWAIT P0, [UR4], R2; @!P0 BRA `(.L_x_1);"
+      "BRA `(.L_x_0)");
+  CHECK(std::ranges::count(program.instructions, Action::MbarrierWait, &Instruction::action) == 1);
+  CHECK(&first_with(program, Action::MbarrierWait) > &first_with(program, Action::Exit));
+  CHECK(std::ranges::count(program.instructions, true, &Instruction::issued) == 4);
+}
+
 }  // namespace
 }  // namespace warpwise

@@ -88,6 +88,8 @@ const Program& ExactKernel::program() const { return code_->program; }
 
 bool ExactKernel::follows_loaded_pointers() const { return code_->reads.anywhere || code_->writes.anywhere; }
 
+bool ExactKernel::indexes_parameters() const { return code_->reads.any_parameter; }
+
 BufferUse ExactKernel::footprint(const Launch& launch, const DeviceMemory& memory) const {
   return {exact::buffers_of(code_->reads, launch, memory), exact::buffers_of(code_->writes, launch, memory),
           exact::buffers_of(code_->steers, launch, memory),

@@ -73,6 +73,7 @@ class ExactKernel {
   [[nodiscard]] const Program& program() const;
 
   [[nodiscard]] bool follows_loaded_pointers() const;  // and so may touch any buffer
+  [[nodiscard]] bool indexes_parameters() const;       // and so may read through any pointer among them
 
   // Of `launch`, these use the shape, `parameters` and `tensor_maps`. A cooperative launch needs no flag.
   // Lay the parameters out as program() says: PTX and machine code place strictly aligned ones differently.

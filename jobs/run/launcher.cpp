@@ -21,7 +21,6 @@ namespace {
 // intervals of a sixteenth of the count, so that a long solver costs few predictions and no values but those
 // it reads.
 constexpr std::uint64_t launches_with_own_data = 32, readings_per_doubling = 16;
-constexpr std::uint64_t most_trial_instructions = 1 << 18;  // of a run on made-up data
 
 double warps_of(const KernelLaunch& launch) {
   const std::uint64_t block_warps = (launch.block.count() + warp_lanes - 1) / warp_lanes;
@@ -253,7 +252,7 @@ Launcher::Touched Launcher::touched_by(const KernelLaunch& launch, const Blocks&
                                  holds_indices(block, std::ranges::find(named, block) - named.begin()));
   });
   return {live(footprint.reads), writes, steers, footprint.writes.size() == memory_.heap.blocks().size(),
-          !footprint.steers.empty()};
+          !footprint.steers.empty() || !exact_->indexes_parameters()};
 }
 
 SharedLaunch Launcher::with_steering_data(KernelLaunch launch, const Blocks& steers, Series& series) {
@@ -289,7 +288,7 @@ void Launcher::stop_with_error(const ExactResult& result) {
 // Nothing may ever read what a launch writes, but its program must hear of a failed assert. That rests only
 // on the data that steers, which is up to date. So the launch runs on a copy of it, with all else unknown.
 void Launcher::check_asserts(const KernelLaunch& launch, const Touched& touched) {
-  constexpr std::uint64_t least_checked_launches = 4;
+  constexpr std::uint64_t least_checked_launches = 4, glance_instructions = 1 << 15;
   Budget& budget = memory_.session.budget();
   if (budget.left_for_asserts == 0) return;
   DeviceMemory memory = memory_of({&touched.steers});
@@ -304,17 +303,23 @@ void Launcher::check_asserts(const KernelLaunch& launch, const Touched& touched)
       memory.add(copy);
     }
   }
-  const ExactResult result = exact_->run(for_values(launch), memory,
-                                         {.max_instructions = budget.total / 100 / least_checked_launches,
-                                          .sm_count = memory_.session.gpu().device.sm_count});
+  // With no data to go by, a framework's asserts test its own parameters, which the first blocks show.
+  const bool is_formality =
+      touched.steers.empty() && std::ranges::any_of(touched.writes, &HeapBlock::is_tensor);
+  const std::uint64_t most = budget.total / 100 / least_checked_launches;
+  const ExactResult result =
+      exact_->run(for_values(launch), memory,
+                  {.max_instructions = is_formality ? std::min(most, glance_instructions) : most,
+                   .sm_count = memory_.session.gpu().device.sm_count});
   budget.left_for_asserts -= std::min(budget.left_for_asserts, result.instructions);
   if (result.status == ExactStatus::Trap) stop_with_error(result);
 }
 
 // A table of pointers in the parameters is seldom full, and its other places may still name old tensors. If
 // no data steers the launch, a run on blank memory that lacks those shows whether it touches them.
-bool Launcher::ignores(const KernelLaunch& launch, const Touched& touched, const Blocks& inputs) const {
-  if (touched.is_steered) return false;
+bool Launcher::ignores(const KernelLaunch& launch, Touched& touched, const Blocks& inputs) const {
+  constexpr std::uint64_t most_trial_instructions = 1 << 21;
+  if (touched.needs_all) return false;
   DeviceMemory memory;
   for (const Blocks* const blocks : {&touched.reads, &touched.writes}) {
     for (const HeapBlock* const block : *blocks) {
@@ -328,7 +333,8 @@ bool Launcher::ignores(const KernelLaunch& launch, const Touched& touched, const
                                          {.max_instructions = most_trial_instructions,
                                           .threads = 1,
                                           .sm_count = memory_.session.gpu().device.sm_count});
-  return result.status == ExactStatus::Finished && result.message.empty();
+  touched.needs_all = result.status != ExactStatus::Finished || !result.message.empty();
+  return !touched.needs_all;
 }
 
 // The count of an earlier launch of the same shape, or else the sample's.
@@ -358,10 +364,11 @@ void Launcher::compute(const KernelLaunch& launch, const Touched& touched) {
   Blocks bystanders;
   const bool has_tensors = std::ranges::any_of(touched.reads, &HeapBlock::is_tensor) ||
                            std::ranges::any_of(touched.writes, &HeapBlock::is_tensor);
+  constexpr std::uint64_t most_guess_instructions = 1 << 18;
   std::optional<DeviceMemory> guess =
       has_tensors ? guessed_copy(touched.reads, touched.writes) : std::nullopt;
   if (guess &&
-      exact_->run(for_values(launch), *guess, {.max_instructions = most_trial_instructions}).status !=
+      exact_->run(for_values(launch), *guess, {.max_instructions = most_guess_instructions}).status !=
           ExactStatus::Finished)
     guess.reset();
   DeviceMemory own = has_tensors ? memory_of({&touched.reads, &touched.writes}) : DeviceMemory();

@@ -53,7 +53,7 @@ class Launcher {
   struct Touched {
     Blocks reads, writes, steers;
     bool may_write_anywhere = false;
-    bool is_steered = true;              // by any data, that of floats included
+    bool needs_all = true;               // of `reads`, as far as a trial can tell
     std::vector<AddressRange> left_out;  // inputs that it takes as unknown
   };
   // Launches with the same shape and parameters.
@@ -74,7 +74,7 @@ class Launcher {
   Touched touched_by(const KernelLaunch& launch, const Blocks& named);
   SharedLaunch with_steering_data(KernelLaunch launch, const Blocks& steers, Series& series);
   void check_asserts(const KernelLaunch& launch, const Touched& touched);
-  [[nodiscard]] bool ignores(const KernelLaunch& launch, const Touched& touched, const Blocks& inputs) const;
+  [[nodiscard]] bool ignores(const KernelLaunch& launch, Touched& touched, const Blocks& inputs) const;
   void stop_with_error(const ExactResult& result);
   double cost_of(const SharedLaunch& launch);
   void compute(const KernelLaunch& launch, const Touched& touched);

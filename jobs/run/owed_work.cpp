@@ -219,8 +219,8 @@ bool OwedWork::give_up_hopeless(const Plan& plan) {
       has_dear_tensor = has_dear_tensor || (input.is_dear && block->is_tensor);
       if (input.is_dear) dear.push_back(block);
     }
-    if (!outlook.is_dear && has_dear_tensor && task->do_without &&
-        (!outlook.why_unknown.empty() || task->ignores(dear))) {
+    if (has_dear_tensor && task->do_without &&
+        (outlook.why_unknown.empty() ? task->ignores(dear) : !outlook.is_dear)) {
       has_dear_tensor = false;
       for (HeapBlock* const block : dear) {
         if (std::ranges::count(task->writes, block) > 0) {

@@ -31,7 +31,11 @@ struct BarrierVotes {
 };
 
 // Whether a loop skips the iterations that it can extrapolate.
-enum class Skipping : std::uint8_t { Foreseeable, Never };
+enum class Skipping : std::uint8_t {
+  Foreseeable,
+  Hastily,  // with no search for rare work in the block's own iterations
+  Never,
+};
 
 struct BlockState {
   const Program& program;

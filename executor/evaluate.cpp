@@ -19,11 +19,15 @@ struct Operands {
   // Applies a function of one lane's operands.
   template <class Function>
   void map(Function function) const {
-    LaneBits
-        bits;  // NOLINT(*-member-init): a local array lets the compiler vectorise, whatever `result` aliases
+    WARPWISE_LANES_APART
     for (unsigned lane = 0; lane < warp_lanes; ++lane)
-      bits[lane] = function(a.bits[lane], b.bits[lane], c.bits[lane]);
-    result.bits = bits;
+      result.bits[lane] = function(a.bits[lane], b.bits[lane], c.bits[lane]);
+  }
+  // Nearly every shift has one amount for all lanes, and its tests then leave the loop.
+  template <class Function>
+  void shift(Function function) const {
+    if (!b.uniform) return map(function);
+    map([function, amount = b.bits[0]](Bits x, Bits, Bits) { return function(x, amount, 0); });
   }
 };
 
@@ -34,6 +38,10 @@ struct LaneOperands {
   template <class Function>
   void map(Function function) const {
     result = function(a, b, c);
+  }
+  template <class Function>
+  void shift(Function function) const {
+    map(function);
   }
 };
 
@@ -122,17 +130,14 @@ void evaluate_bitwise(const Operation& operation, const In& in) {
     case Opcode::Logic3:
       return evaluate_logic3(in, operation.mode, t.mask);
     case Opcode::ShiftLeft:
-      return in.map(
-          [=](Bits a, Bits b, Bits) { return (b & 0xffffffff) >= t.width ? 0 : a << (b & 63) & t.mask; });
+      return in.shift(
+          [=](Bits a, Bits b, Bits) { return a << (b & 63) & ((b & 0xffffffff) >= t.width ? 0 : t.mask); });
     case Opcode::ShiftRight:
-      if (t.sign == 0) {
-        return in.map(
-            [=](Bits a, Bits b, Bits) { return (b & 0xffffffff) >= t.width ? 0 : (a & t.mask) >> (b & 63); });
-      }
-      return in.map([=](Bits a, Bits b, Bits) {
-        return static_cast<Bits>(static_cast<std::int64_t>(t.extended(a)) >>
-                                 std::min<Bits>(b & 0xffffffff, 63)) &
-               t.mask;
+      // With its sign bit flipped, a signed number shifts like an unsigned one.
+      return in.shift([=, most = Bits{t.width} - (t.sign != 0 ? 1 : 0)](Bits a, Bits b, Bits) {
+        const Bits amount = std::min(b & 0xffffffff, most);
+        return ((t.ordered(a) >> (amount & 63)) - (t.sign >> (amount & 63))) &
+               (amount == t.width ? 0 : t.mask);
       });
     case Opcode::ShiftAdd:
       return in.map(
@@ -218,12 +223,6 @@ double float_function(const Operation& operation, double a, double b) {
       return a - b;
     case Opcode::Div:
       return a / b;
-    case Opcode::Min:
-      return std::fmin(a, b);
-    case Opcode::Max:
-      return std::fmax(a, b);
-    case Opcode::Reciprocal:
-      return 1 / a;
     case Opcode::Sqrt:
       return std::sqrt(a);
     case Opcode::Rsqrt:
@@ -251,6 +250,14 @@ void evaluate_float_as(const Operation& operation, const In& in, Read read, Writ
       return in.map([=](Bits a, Bits b, Bits) { return write(read(a) + read(b)); });
     case Opcode::Mul:
       return in.map([=](Bits a, Bits b, Bits) { return write(read(a) * read(b)); });
+    case Opcode::Reciprocal:
+      return in.map([=](Bits a, Bits, Bits) { return write(1 / read(a)); });
+    case Opcode::Min:
+    case Opcode::Max:
+      return in.map([=, is_min = operation.code == Opcode::Min](Bits a, Bits b, Bits) {
+        const double x = read(a), y = read(b);
+        return write(std::isnan(y) || (is_min ? x < y : x > y) ? x : y);
+      });
     case Opcode::MulAdd:
       if (operation.type != Type::F64)
         return in.map([=](Bits a, Bits b, Bits c) { return write(read(a) * read(b) + read(c)); });

@@ -13,9 +13,9 @@ WARPWISE_WIDE_VECTORS LaneMask lanes_not_zero(const LaneBits& bits) {
 
 WARPWISE_WIDE_VECTORS void blend(Value& to, const Value& from, LaneMask lanes) {
   to.spread();
-  const LaneBits source = from.bits;
+  WARPWISE_LANES_APART
   for (std::uint64_t lane = 0; lane < warp_lanes; ++lane)
-    to.bits[lane] ^= (to.bits[lane] ^ source[lane]) & (0 - (std::uint64_t{lanes} >> lane & 1));
+    to.bits[lane] ^= (to.bits[lane] ^ from.bits[lane]) & (0 - (std::uint64_t{lanes} >> lane & 1));
   to.unknown = (to.unknown & ~lanes) | (from.unknown & lanes);
   to.loaded_at = from.loaded_at;
   to.uniform = false;

@@ -9,3 +9,10 @@
 #else
 #define WARPWISE_WIDE_VECTORS
 #endif
+
+// Before a loop in which each lane touches only its own elements, so that a result may be an operand too.
+#if defined(__GNUC__) && !defined(__clang__)
+#define WARPWISE_LANES_APART _Pragma("GCC ivdep")
+#else
+#define WARPWISE_LANES_APART
+#endif

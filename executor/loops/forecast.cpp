@@ -144,8 +144,9 @@ auto LoopForecast::with_profile(const WorkSite& site, std::uint64_t until, Use u
   if (by_lane) key.push_back(lanes_);
   const std::scoped_lock lock(block.shared_profiles.mutex);
   SiteProfile& profile = (shared ? block.shared_profiles.profiles : block.profiles)[{&site, std::move(key)}];
-  if (const double before = profile.effort; profile.known() < until && before <= budget &&
-                                            (shared || block.forecast_effort < block_forecast_effort)) {
+  if (const double before = profile.effort;
+      profile.known() < until && before <= budget &&
+      (shared || (block.forecast_effort < block_forecast_effort && block.skipping != Skipping::Hastily))) {
     ProfileScan(site, block.memory, here, sites().depth, lanes_)
         .extend(profile, {profile.known(), until - profile.known()}, budget);
     if (!shared) {
@@ -223,7 +224,8 @@ bool LoopForecast::met_hidden_work_once() const {
 }
 
 bool LoopForecast::can_afford_more() const {
-  return warp_.steps < std::max(least_warp_patience,
+  return warp_.block.skipping != Skipping::Hastily &&
+         warp_.steps < std::max(least_warp_patience,
                                 block_patience * warp_lanes /
                                     std::max<std::uint64_t>(warp_.block.launch.block.count(), warp_lanes));
 }

@@ -18,6 +18,7 @@ namespace {
 // trips.
 constexpr double most_guessed_trips = 1024;
 constexpr double most_resampled_instructions = 2e6;  // about a tenth of a second
+constexpr double longest_careful_block = 1.5e5;      // in instructions that were run
 constexpr double most_resampled_block_effort = 20 * millisecond_effort;
 constexpr double resampling_effort = 150 * millisecond_effort;  // for all the guesses together
 
@@ -95,12 +96,21 @@ class Extremes {
     const auto executor = std::make_shared<const Executor>(*original_, guesses);
     // A guess may make a block far slower to run than it was, so one is tried before a whole sample.
     const BlockTrace& weightiest = weightiest_block(workload_);
-    BlockTrace block = executor->run_block(weightiest.block);
-    const bool is_slow =
-        is_slow_ || executor->effort() > most_resampled_block_effort || effort_ > resampling_effort;
+    const bool is_long = recorded_instructions(weightiest) > longest_careful_block;
+    const auto run_with = [&](const Executor& runner) {
+      double effort = 0;
+      return runner.run_block(weightiest.block, {}, effort,
+                              is_long ? Skipping::Hastily : Skipping::Foreseeable);
+    };
+    BlockTrace block = run_with(*executor);
+    const bool is_slow = is_slow_ || is_long || executor->effort() > most_resampled_block_effort ||
+                         effort_ > resampling_effort;
     const Workload forced =
         is_slow ? grid_of(std::move(block), workload_) : run_sample_again(workload_, executor);
-    if (is_slow && !scale_) scale_ = time_us_ / time_of(grid_of(weightiest, workload_));
+    if (is_slow && !scale_) {
+      scale_ = time_us_ /
+               time_of(grid_of(is_long ? run_with(Executor(*original_, Guesses{})) : weightiest, workload_));
+    }
     const double time_us = (is_slow ? *scale_ : 1) * time_of(forced);
     effort_ += executor->effort();
     return Extreme{time_us, guesses_at(forced, Assumption::Kind::TripCount)};

@@ -179,13 +179,8 @@ class BlockSolver {
 
 BlockSearch search_blocks(const SiteFormula& formula, std::uint64_t threshold, const Launch& launch,
                           const LaunchMemory& memory, double& effort) {
-  VariableBox whole;
-  whole.fill({0, any_iteration});
-  whole[thread_variable].count = launch.block.count();
-  for (unsigned axis = 0; axis < 3; ++axis)
-    whole[first_block_variable + axis].count = sides_of(launch.grid)[axis];
   BlockSolver solver(formula, threshold, memory, effort);
-  BlockSearch search = solver.solve(whole);
+  BlockSearch search = solver.solve(whole_launch(launch));
   effort -= solver.spent();
   return search;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "executor/evaluate.hpp"
+#include "ir/grid_position.hpp"
 
 namespace warpwise::inline executor {
 namespace {
@@ -53,6 +54,15 @@ SiteFormula make_formula(const TermGraph& graph, TermId condition, TermId trips)
     if (graph[id].kind == Term::Kind::Opaque) formula.hidden_inputs |= graph[id].inputs & variable_inputs;
   }
   return formula;
+}
+
+VariableBox whole_launch(const Launch& launch) {
+  VariableBox whole;
+  whole.fill({0, any_iteration});
+  whole[thread_variable].count = launch.block.count();
+  for (unsigned axis = 0; axis < 3; ++axis)
+    whole[first_block_variable + axis].count = sides_of(launch.grid)[axis];
+  return whole;
 }
 
 void LaneEvaluator::set(unsigned variable, const Value& value) {

@@ -31,6 +31,9 @@ struct IndexRange {
 };
 using VariableBox = std::array<IndexRange, variable_count>;
 
+// All its threads and blocks, in any iteration.
+VariableBox whole_launch(const Launch& launch);
+
 class LaneEvaluator {
  public:
   LaneEvaluator(const SiteFormula& formula, const LaunchMemory& memory)

@@ -84,11 +84,7 @@ std::vector<SharedAccess> outermost_accesses(const std::vector<SharedAccess>& ac
 std::optional<std::uint64_t> find_overrunning_block(Paths& paths, std::uint64_t shared_bytes,
                                                     const Launch& launch, const LaunchMemory& memory) {
   if (shared_bytes > low_mask(shared_offset_bits)) return std::nullopt;
-  VariableBox whole;
-  whole.fill({0, any_iteration});
-  whole[thread_variable].count = launch.block.count();
-  for (unsigned axis = 0; axis < 3; ++axis)
-    whole[first_block_variable + axis].count = sides_of(launch.grid)[axis];
+  const VariableBox whole = whole_launch(launch);
   double effort = 0;
   for (const SharedAccess& access : outermost_accesses(paths.shared_accesses)) {
     if (effort > overrun_effort) break;

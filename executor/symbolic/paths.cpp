@@ -33,6 +33,8 @@ class PathFollower {
         steps_(program, plan, launch, memory, graph_),
         probed_(probed) {
     paths_.conditions.push_back({graph_.constant(1)});
+    paths_.reached.resize(flow_.blocks.size());
+    paths_.guards.resize(program.instructions.size());
   }
 
   std::optional<Paths> follow() {
@@ -43,6 +45,7 @@ class PathFollower {
       for (std::uint32_t each = at; each != 0; each = conditions()[each].parent)
         paths_.probed_inputs |= graph_[conditions()[each].term].inputs;
     }
+    paths_.parameter_loads = steps_.parameter_loads();
     return std::move(paths_);
   }
 
@@ -165,12 +168,16 @@ class PathFollower {
 
   std::vector<Arriving> follow_block(Arriving here) {
     const BasicBlock& block = flow_.blocks[here.block];
+    paths_.reached[here.block] = true;
     charge(here.condition, here.block, block.count);
     for (std::uint32_t loop = loop_; loop != no_index; loop = paths_.loops[loop].parent)
       paths_.loops[loop].instructions += block.count;
     for (const Step& step : plan_.steps[here.block]) {
       const TermId guard = steps_.guard_of(step, here.values);
-      if (graph_.is_constant(guard) && graph_[guard].bits == 0) continue;
+      const bool never = graph_.is_constant(guard) && graph_[guard].bits == 0;
+      paths_.guards[step.index].fails |= never || !graph_.is_constant(guard);
+      if (never) continue;
+      paths_.guards[step.index].holds = true;
       steps_.compute(step, guard, here.values);
       note_step(step, here, guard);
       note_shared_access(step, here, guard);
@@ -202,6 +209,7 @@ class PathFollower {
       returned = follow_region(here, no_index).leaving;
       calls_.pop_back();
     } else {
+      paths_.follows_all_calls = false;
       returned.push_back(here);
       for (TermId& value : returned.back().values)
         value = value == unwritten_term ? value : graph_.opaque(value);

@@ -52,12 +52,28 @@ struct SharedAccess {
   std::uint32_t offset = 0, bytes = 0;
 };
 
+// A load from the parameters whose address is in a register.
+struct ParameterLoad {
+  std::uint32_t instruction = 0;
+  TermId address = 0;
+  std::uint32_t bytes = 0;
+};
+
+// What a step's guard may do on the paths that come to it.
+struct GuardOutcomes {
+  bool holds = false, fails = false;
+};
+
 struct Paths {
   TermGraph graph;
   std::vector<PathCondition> conditions;
   std::vector<PathLoop> loops;         // outer ones first
   std::vector<GlobalAccess> accesses;  // in the order of the code
   std::vector<SharedAccess> shared_accesses;
+  std::vector<ParameterLoad> parameter_loads;
+  std::vector<bool> reached;          // of each basic block
+  std::vector<GuardOutcomes> guards;  // of each instruction
+  bool follows_all_calls = true;
   // What the `probed` instruction's address, and whether it runs at all, depend on.
   InputSet probed_inputs = 0;
 };

@@ -113,8 +113,11 @@ void StepTerms::compute(const Step& step, TermId guard, std::vector<TermId>& val
     } else if (operation.code == Opcode::Unknown) {
       result = graph_.unknown();
     } else if (operation.code > Opcode::Special) {
-      result = load(operation.code == Opcode::Parameter ? Space::Parameter : Space::Constant,
-                    graph_.apply(Opcode::Move, Type::U32, operands[0]), operation.type);
+      const TermId address = graph_.apply(Opcode::Move, Type::U32, operands[0]);
+      const Space space = operation.code == Opcode::Parameter ? Space::Parameter : Space::Constant;
+      if (space == Space::Parameter && operation.a.is_slot())
+        parameter_loads_.push_back({step.index, address, (bits_of(operation.type) + 7) / 8});
+      result = load(space, address, operation.type);
     } else if (operation.code < Opcode::Ballot) {
       result = graph_.add(
           {Term::Kind::Operation, operation.code, operation.type, operation.from, operation.mode, operands});
@@ -141,6 +144,7 @@ void StepTerms::move_data(const Step& step, TermId guard, TermId condition, std:
   TermId address = graph_.apply(Opcode::Add, space == Space::Global ? Type::U64 : Type::U32,
                                 value_at(values, step.address),
                                 graph_.constant(static_cast<std::uint64_t>(instruction.offset)));
+  if (space == Space::Parameter) parameter_loads_.push_back({step.index, address, instruction.bytes});
   TermId data = graph_.opaque(address, guard, condition);
   for (const Place place : step.values) data = graph_.opaque(data, value_at(values, place));
   if (step.action == Action::AsyncCopy) data = graph_.opaque(data, load(Space::Global, address, Type::U32));

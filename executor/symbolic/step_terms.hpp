@@ -5,6 +5,7 @@
 
 #include "executor/contents.hpp"
 #include "executor/plan.hpp"
+#include "executor/symbolic/paths.hpp"
 #include "executor/symbolic/terms.hpp"
 #include "ir/launch.hpp"
 
@@ -26,6 +27,7 @@ class StepTerms {
   void compute(const Step& step, TermId guard, std::vector<TermId>& values);
   // `condition` is the last on the way to the step.
   void move_data(const Step& step, TermId guard, TermId condition, std::vector<TermId>& values);
+  [[nodiscard]] const std::vector<ParameterLoad>& parameter_loads() const { return parameter_loads_; }
 
  private:
   static constexpr Place memory_places = 3;
@@ -40,6 +42,7 @@ class StepTerms {
   const Launch& launch_;
   const LaunchMemory& memory_;
   TermGraph& graph_;
+  std::vector<ParameterLoad> parameter_loads_;
   std::uint64_t known_buffers_ = 0;  // see Term::buffers
   bool any_known_ = false;           // of buffers and variables
 };

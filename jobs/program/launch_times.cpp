@@ -13,9 +13,6 @@
 namespace warpwise::inline jobs {
 namespace {
 
-// Addresses that agree below this are aligned alike to sectors, lines and DRAM granules.
-constexpr std::uint64_t telling_alignment = 512;
-
 double thread_ms() {
   timespec used{};
   clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
@@ -31,30 +28,9 @@ std::vector<std::uint64_t> buffer_starts(const KernelLaunch& launch) {
   return starts;
 }
 
-// Without what cannot change the time: parameters that steer nothing, and where each allocation lies.
-KernelLaunch essence_of(KernelLaunch launch, const SteeringInputs& inputs) {
-  launch.data_is_borrowed = false;
-  if (!inputs.memory) launch = without_data(std::move(launch));
-  if (!launch.data.empty() || !launch.variables.empty() || !launch.tensor_maps.empty()) return launch;
-  if (std::ranges::any_of(launch.images, [](const Image& image) { return image.address != 0; }))
-    return launch;
-  for (std::size_t byte = 0; byte < std::min(launch.parameters.size(), inputs.parameters.size()); ++byte) {
-    if (!inputs.parameters[byte]) launch.parameters[byte] = 0;
-  }
-  std::map<AddressRange, std::uint64_t> shifts;
-  for (const ParameterPointer& pointer : pointers_of(launch)) {
-    const std::uint64_t shift =
-        buffer_address(shifts.size()) - pointer.address / telling_alignment * telling_alignment;
-    const std::uint64_t moved = pointer.address + shifts.try_emplace(pointer.allocation, shift).first->second;
-    std::memcpy(&launch.parameters[pointer.offset], &moved, sizeof moved);
-  }
-  launch.allocations.clear();
-  return launch;
-}
-
 // Each range moves with the parameter that points nearest below it.
-std::vector<TouchedRange> moved_to(const LaunchOutcome& outcome, const KernelLaunch& launch) {
-  std::vector<ParameterPointer> pointers = pointers_of(*outcome.launch);
+std::vector<TouchedRange> moved_to(const LaunchOutcome& outcome, std::vector<ParameterPointer> pointers,
+                                   const KernelLaunch& launch) {
   std::ranges::sort(pointers, {}, &ParameterPointer::address);
   std::vector<TouchedRange> touched = outcome.touched;
   for (TouchedRange& each : touched) {
@@ -110,13 +86,6 @@ std::shared_ptr<const Program> LaunchTimes::program_of(const KernelLaunch& launc
   return nullptr;
 }
 
-std::string LaunchTimes::likeness_of(const KernelLaunch& launch) const {
-  const auto known = inputs_.find(kernel_key(launch));
-  if (known == inputs_.end()) return {};
-  const std::optional<SteeringInputs>& inputs = known->second.get();
-  return inputs ? key_of(essence_of(launch, *inputs)) : known->first;
-}
-
 template <class Future>
 void LaunchTimes::wait_for(const std::vector<Future>& futures, std::size_t later) {
   const std::size_t total = done_ + futures.size() + later;
@@ -131,41 +100,53 @@ void LaunchTimes::wait_for(const std::vector<Future>& futures, std::size_t later
 }
 
 void LaunchTimes::predict_all(std::span<const SharedLaunch> launches) {
-  std::vector<SharedLaunch> fresh;
+  std::vector<std::pair<KernelTimes*, std::vector<SharedLaunch>>> fresh;
+  std::unordered_map<const KernelTimes*, std::size_t> places;
   std::unordered_set<const KernelLaunch*> seen;
-  std::vector<std::shared_future<std::optional<SteeringInputs>>> reading;
   for (const SharedLaunch& launch : launches) {
     if (known_.contains(launch.get()) || !seen.insert(launch.get()).second) continue;
-    fresh.push_back(launch);
-    auto& inputs = inputs_[kernel_key(*launch)];
-    if (inputs.valid()) continue;
-    inputs = reading.emplace_back(workers_.submit([this, launch]() -> std::optional<SteeringInputs> {
-      const std::shared_ptr<const Program> program = program_of(*launch);
-      return program ? std::optional(steering_inputs(*program)) : std::nullopt;
-    }));
+    KernelTimes* const kernel = &by_kernel_[kernel_key(*launch)];
+    const auto [place, is_new] = places.try_emplace(kernel, fresh.size());
+    if (is_new) fresh.emplace_back(kernel, std::vector<SharedLaunch>());
+    fresh[place->second].second.push_back(launch);
   }
-  wait_for(reading, reading.size());
+  std::vector<std::shared_future<void>> grouping;
+  for (const auto& each : fresh) {
+    // An interrupt may have left an earlier call's task at work.
+    if (each.first->grouping.valid()) each.first->grouping.wait();
+    each.first->grouping =
+        grouping.emplace_back(workers_.submit([this, kernel = each.first, own = each.second] {
+          if (!kernel->groups) kernel->groups.emplace(program_of(*own.front()));
+          kernel->groups->add(own);
+        }));
+  }
+  wait_for(grouping, grouping.size());
   std::vector<std::shared_future<LaunchOutcome>> predicting;
-  for (const SharedLaunch& launch : fresh) {
-    auto& outcome = outcomes_[likeness_of(*launch)];
-    if (outcome.valid()) continue;
-    const std::optional<SteeringInputs>& inputs = inputs_.at(kernel_key(*launch)).get();
-    outcome = predicting.emplace_back(workers_.submit([this, launch, needs_data = inputs && inputs->memory] {
-      const double start_ms = thread_ms();
-      LaunchOutcome predicted = outcome_of(launch, needs_data, kernels_);
-      predicted.elapsed_ms = thread_ms() - start_ms;
-      return predicted;
-    }));
+  for (const auto& [kernel, own] : fresh) {
+    kernel->grouping.get();
+    for (const LaunchGroup& group : std::span(kernel->groups->groups()).subspan(kernel->outcomes.size())) {
+      predicting.push_back(workers_.submit([this, launch = group.first, needs_data = group.needs_data] {
+        const double start_ms = thread_ms();
+        LaunchOutcome predicted = outcome_of(launch, needs_data, kernels_);
+        predicted.elapsed_ms = thread_ms() - start_ms;
+        return predicted;
+      }));
+      kernel->outcomes.push_back(predicting.back());
+    }
   }
   wait_for(predicting, 0);
 }
 
 const KnownLaunch* LaunchTimes::find(const KernelLaunch& launch) {
   if (const auto known = known_.find(&launch); known != known_.end()) return &known->second;
-  const auto alike = outcomes_.find(likeness_of(launch));
-  if (alike == outcomes_.end()) return nullptr;
-  const LaunchOutcome& outcome = alike->second.get();
-  return &(known_[&launch] = {&outcome, moved_to(outcome, launch)});
+  const auto found = by_kernel_.find(kernel_key(launch));
+  if (found == by_kernel_.end()) return nullptr;
+  const KernelTimes& kernel = found->second;
+  kernel.grouping.get();
+  const std::optional<std::size_t> group = kernel.groups->group_of(launch);
+  if (!group || *group >= kernel.outcomes.size()) return nullptr;
+  const LaunchOutcome& outcome = kernel.outcomes[*group].get();
+  return &(known_[&launch] = {&outcome, moved_to(outcome, kernel.groups->groups()[*group].pointers, launch)});
 }
 
 }  // namespace warpwise::inline jobs

@@ -10,8 +10,8 @@
 
 #include "jobs/program/kernels.hpp"
 #include "jobs/program/l2_time.hpp"
+#include "jobs/program/launch_groups.hpp"
 #include "jobs/program/program.hpp"
-#include "jobs/program/steering.hpp"
 #include "jobs/program/workers.hpp"
 #include "model/prediction.hpp"
 
@@ -47,18 +47,21 @@ class LaunchTimes {
   const KnownLaunch* find(const KernelLaunch& launch);
 
  private:
+  struct KernelTimes {
+    std::optional<LaunchGroups> groups;
+    std::shared_future<void> grouping;                        // the latest task that adds to them
+    std::vector<std::shared_future<LaunchOutcome>> outcomes;  // of each group
+  };
+
   // Null if it cannot be read.
   std::shared_ptr<const Program> program_of(const KernelLaunch& launch);
-  // Empty if the kernel has not been read.
-  [[nodiscard]] std::string likeness_of(const KernelLaunch& launch) const;
   template <class Future>
   void wait_for(const std::vector<Future>& futures, std::size_t later);
 
   ProgramKernels kernels_;
   LaunchProgress progress_;
   std::size_t done_ = 0;
-  std::map<std::string, std::shared_future<std::optional<SteeringInputs>>> inputs_;  // empty: unreadable
-  std::unordered_map<std::string, std::shared_future<LaunchOutcome>> outcomes_;
+  std::map<std::string, KernelTimes> by_kernel_;
   std::unordered_map<const KernelLaunch*, KnownLaunch> known_;
   Workers workers_;  // last, so that they stop before what they use goes
 };

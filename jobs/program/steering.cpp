@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "executor/symbolic/formula.hpp"
+#include "executor/symbolic/paths.hpp"
 #include "ir/slice.hpp"
 
 namespace warpwise::inline jobs {
@@ -51,41 +53,128 @@ Program with_result_flows(Program program) {
   return program;
 }
 
-}  // namespace
+void mark_bytes(std::uint64_t first, std::uint64_t count, std::vector<bool>& bytes) {
+  for (std::uint64_t at = first; at < bytes.size() && at - first < count; ++at) bytes[at] = true;
+}
 
-SteeringInputs steering_inputs(const Program& program) {
-  const Program usual = on_usual_paths(program);
-  const Slice slice = slice_program(usual, find_control_flow(usual));
+bool loads_needed_data(const Instruction& instruction, const InstructionSlice& marks) {
+  return marks.data && (instruction.action == Action::Load || instruction.action == Action::Atomic);
+}
+
+bool indexes_parameters(const Instruction& instruction, const InstructionSlice& marks) {
+  for (std::size_t index = 0; index < instruction.operations.size(); ++index) {
+    const Operation& operation = instruction.operations[index];
+    if (marks.operations[index] && operation.code == Opcode::Parameter && operation.a.is_slot()) return true;
+  }
+  return instruction.space == Space::Parameter && loads_needed_data(instruction, marks);
+}
+
+// All but the parameters that are indexed.
+SteeringInputs inputs_of_slice(const Program& program, const Slice& slice) {
   SteeringInputs inputs;
   for (const Parameter& parameter : program.parameters)
     inputs.parameters.resize(
         std::max<std::size_t>(inputs.parameters.size(), parameter.offset + parameter.bytes));
   const bool has_constants = std::ranges::count(program.variables, Space::Constant, &Variable::space) > 0;
   bool any_parameter = false;
-  for (std::size_t at = 0; at < usual.instructions.size(); ++at) {
-    const Instruction& instruction = usual.instructions[at];
+  for (std::size_t at = 0; at < program.instructions.size(); ++at) {
+    const Instruction& instruction = program.instructions[at];
     const InstructionSlice& marks = slice.instructions[at];
-    if (marks.data && (instruction.action == Action::Load || instruction.action == Action::Atomic)) {
+    if (loads_needed_data(instruction, marks)) {
       const Space space = instruction.space;
       inputs.memory |=
           space == Space::Global || space == Space::Generic || (space == Space::Constant && has_constants);
-      any_parameter |= space == Space::Parameter;
+      any_parameter |= space == Space::Generic;
     }
     inputs.memory |= (marks.data && instruction.action == Action::AsyncCopy) || instruction.tensor;
+    any_parameter |= instruction.tensor;
     for (std::size_t index = 0; index < instruction.operations.size(); ++index) {
       const Operation& operation = instruction.operations[index];
       if (!marks.operations[index]) continue;
       inputs.memory |= operation.code == Opcode::Constant && has_constants;
-      if (operation.code != Opcode::Parameter) continue;
-      any_parameter |= operation.a.is_slot();
-      for (std::uint64_t byte = 0; byte < (bits_of(operation.type) + 7) / 8; ++byte) {
-        if (operation.a.bits + byte < inputs.parameters.size())
-          inputs.parameters[operation.a.bits + byte] = true;
+      if (operation.code == Opcode::Parameter && !operation.a.is_slot())
+        mark_bytes(operation.a.bits, (bits_of(operation.type) + 7) / 8, inputs.parameters);
+    }
+  }
+  if (any_parameter) inputs.parameters.assign(inputs.parameters.size(), true);
+  return inputs;
+}
+
+// A step that never runs leaves only the test of its guard, and a branch only the ways that it takes.
+void drop_unreached(const Paths& paths, Program& program, ControlFlow& flow) {
+  for (std::size_t index = 0; index < flow.blocks.size(); ++index) {
+    BasicBlock& block = flow.blocks[index];
+    if (!paths.reached[index]) block.rank = no_index;
+    for (std::uint32_t at = block.first; paths.reached[index] && at < block.first + block.count; ++at) {
+      Instruction& instruction = program.instructions[at];
+      const auto [holds, fails] = paths.guards[at];
+      if (instruction.action == Action::Branch) {
+        if (!holds) block.taken = no_index;
+        if (!fails) block.next = no_index;
+      } else if (fails && !holds && !is_control(instruction.action)) {
+        instruction = {.guard = instruction.guard, .action = Action::Fence};
       }
     }
   }
+}
+
+// Over all threads of the launch.
+IndexRange bytes_loaded(const ParameterLoad& load, const Launch& launch, const LaunchMemory& memory,
+                        TermGraph& graph) {
+  constexpr IndexRange all{0, ~std::uint64_t{0}};
+  if ((graph[load.address].inputs & ~(thread_input | block_inputs | loaded_input)) != 0) return all;
+  const SiteFormula formula = make_formula(graph, graph.constant(1), load.address);
+  double effort = 0;
+  const FormulaBounds bounds = BoundsEvaluator(formula, memory).within(whole_launch(launch), effort);
+  if (bounds.most >= launch.parameters.size()) return all;
+  return {bounds.least, bounds.most - bounds.least + load.bytes};
+}
+
+}  // namespace
+
+SteeringInputs steering_inputs(const Program& program) {
+  const Program usual = on_usual_paths(program);
+  const Slice slice = slice_program(usual, find_control_flow(usual));
+  SteeringInputs inputs = inputs_of_slice(usual, slice);
   // A parameter may also be stored to global memory and read back.
-  if (any_parameter || inputs.memory) inputs.parameters.assign(inputs.parameters.size(), true);
+  bool any_parameter = inputs.memory;
+  for (std::size_t at = 0; at < usual.instructions.size(); ++at)
+    any_parameter |= indexes_parameters(usual.instructions[at], slice.instructions[at]);
+  if (any_parameter) inputs.parameters.assign(inputs.parameters.size(), true);
+  return inputs;
+}
+
+ReachedInputs::ReachedInputs(const Program& program) : program_(on_usual_paths(program)) {
+  for (std::uint32_t at = 0; at < program_.instructions.size(); ++at) {
+    const Instruction& instruction = program_.instructions[at];
+    if (accesses_memory(instruction.action) &&
+        (instruction.space == Space::Global || instruction.space == Space::Generic))
+      read_back_.insert(at);
+  }
+  plan_ = make_plan(program_, SliceGoal::Requests, read_back_);
+}
+
+std::optional<SteeringInputs> ReachedInputs::in(Launch launch) const {
+  if (launch.cluster.count() == 1) launch.cluster = program_.required_cluster.value_or(launch.cluster);
+  // The host may have changed a variable, so its initial contents must decide no path.
+  Program reached = program_;
+  for (Variable& variable : reached.variables) {
+    variable.contents.clear();
+    if (variable.space == Space::Constant) reached.constant_image.clear();
+  }
+  const LaunchMemory memory(reached, launch);
+  std::optional<Paths> paths = follow_paths(reached, plan_, launch, memory);
+  if (!paths || !paths->follows_all_calls) return std::nullopt;
+  ControlFlow flow = plan_.flow;
+  drop_unreached(*paths, reached, flow);
+  const Slice slice = slice_program(reached, flow, SliceGoal::Requests, read_back_);
+  SteeringInputs inputs = inputs_of_slice(reached, slice);
+  for (const ParameterLoad& load : paths->parameter_loads) {
+    if (!indexes_parameters(reached.instructions[load.instruction], slice.instructions[load.instruction]))
+      continue;
+    const auto [first, count] = bytes_loaded(load, launch, memory, paths->graph);
+    mark_bytes(first, count, inputs.parameters);
+  }
   return inputs;
 }
 

@@ -2,10 +2,12 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <utility>
 #include <vector>
 
 #include "executor/contents.hpp"
+#include "executor/plan.hpp"
 #include "ir/program.hpp"
 
 namespace warpwise::inline jobs {
@@ -13,8 +15,25 @@ namespace warpwise::inline jobs {
 struct SteeringInputs {
   bool memory = false;           // global memory or a variable
   std::vector<bool> parameters;  // by byte
+
+  bool operator==(const SteeringInputs&) const = default;
 };
 SteeringInputs steering_inputs(const Program& program);
+
+// The same for only the code that a launch can reach. Another launch of its shape that agrees on those
+// parameters reaches the same code.
+class ReachedInputs {
+ public:
+  explicit ReachedInputs(const Program& program);
+
+  // Empty if the paths cannot be followed.
+  [[nodiscard]] std::optional<SteeringInputs> in(Launch launch) const;
+
+ private:
+  Program program_;
+  ReadBack read_back_;
+  Plan plan_;
+};
 
 enum class LoadUse : std::uint8_t {
   Idle,     // it steers nothing

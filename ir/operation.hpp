@@ -13,10 +13,9 @@ inline constexpr Slot no_slot = ~Slot{0};
 // Pred values are 0 or 1. Packed types are unpacked by the reader, with Extract and Insert.
 enum class Type : std::uint8_t { Pred, U8, S8, U16, S16, U32, S32, U64, S64, F16, Bf16, F32, F64 };
 
-constexpr unsigned bits_of(Type type) {
-  constexpr unsigned bits[] = {1, 8, 8, 16, 16, 32, 32, 64, 64, 16, 16, 32, 64};
-  return bits[static_cast<unsigned>(type)];
-}
+// Inside the function, g++ would build the table on the stack at every call.
+inline constexpr std::uint8_t type_bits[] = {1, 8, 8, 16, 16, 32, 32, 64, 64, 16, 16, 32, 64};
+constexpr unsigned bits_of(Type type) { return type_bits[static_cast<unsigned>(type)]; }
 constexpr bool is_float(Type type) { return type >= Type::F16; }
 constexpr bool is_signed(Type type) {
   return type == Type::S8 || type == Type::S16 || type == Type::S32 || type == Type::S64;

@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "ir/trace_walk.hpp"
+#include "support/bits.hpp"
 
 namespace warpwise::inline model {
 namespace {
@@ -108,15 +109,40 @@ double hottest_load(const Workload& workload, const LoadCounter& counter) {
   return count > 1 && total > 0 ? std::max(busiest, blocks * products / (count - 1) / total) : busiest;
 }
 
+// Blocks that run together may all update one word, which the later ones then leave for another. So this
+// compares a few blocks with others half a wave on, and goes by the pair that has least in common.
+double load_within_a_wave(const Workload& workload, const Placement& placement, const LoadCounter& counter) {
+  constexpr std::size_t pairs = 3, most_events = 256;  // of a warp: such blocks are quick to run
+  const auto apart = static_cast<std::uint64_t>(placement.wave_blocks / 2);
+  const BlockTrace& typical = workload.samples.front().trace;
+  if (!workload.trace_block || placement.blocks < 4 * placement.wave_blocks ||
+      typical.warps.front().events.size() > most_events)
+    return 0;
+  const EventIndex index(*workload.program);
+  CyclesByUnit own = cycles_by_unit(typical, index, counter);
+  std::vector<double> loads;
+  for (std::uint64_t pair = 0; pair < pairs && !own.empty(); ++pair) {
+    const std::uint64_t first = scramble(pair + 1) % (workload.launch.grid.count() - apart);
+    own = cycles_by_unit(workload.trace_block(first), index, counter);
+    CyclesByUnit other = cycles_by_unit(workload.trace_block(first + apart), index, counter);
+    double total = 0, products = 0;
+    for (const auto& [unit, cycles] : own) total += cycles, products += cycles * other[unit];
+    loads.push_back(total > 0 ? placement.blocks * products / total : 0);
+  }
+  std::ranges::sort(loads);
+  return loads.size() == pairs ? loads[pairs / 2] : 0;
+}
+
 }  // namespace
 
-double contended_atomic_cycles(const Workload& workload, const Gpu& gpu) {
+double contended_atomic_cycles(const Workload& workload, const Gpu& gpu, const Placement& placement) {
   const auto hottest = [&](Contention contention) {
-    return hottest_load(workload, [&](const EventSite& site, const Event& event, const Footprint& footprint,
-                                      CyclesByUnit& cycles) {
+    const LoadCounter counter = [&](const EventSite& site, const Event& event, const Footprint& footprint,
+                                    CyclesByUnit& cycles) {
       add_contention(workload.program->instructions[site.instruction], event, footprint, site.weight,
                      gpu.timing, contention, cycles);
-    });
+    };
+    return std::max(hottest_load(workload, counter), load_within_a_wave(workload, placement, counter));
   };
   return std::max(hottest(Contention::Unit), hottest(Contention::Sector));
 }

@@ -10,7 +10,7 @@
 namespace warpwise::inline model {
 namespace {
 
-constexpr double self_limited_share = 0.8, notable_conflict_share = 0.15;
+constexpr double self_limited_share = 0.8, notable_conflict_share = 0.15, backed_up_share = 0.75;
 
 // The blocks that use one copy of a resource over the whole launch.
 double users_of(std::size_t resource, const Placement& placement) {
@@ -24,7 +24,7 @@ Totals totals_of(const LaunchFacts& facts, const BlockMix& mix) {
   for (std::size_t resource = 0; resource < resource_count; ++resource)
     totals.busy[resource] = users_of(resource, facts.placement) * mix.demands[resource];
   totals.scheduler = users_of(index_of(Resource::Issue), facts.placement) * scheduler_cycles(facts, mix);
-  totals.atomics = contended_atomic_cycles(facts.workload, facts.gpu);
+  totals.atomics = contended_atomic_cycles(facts.workload, facts.gpu, facts.placement);
   for (const BlockClass& each : mix.classes) {
     const L2Work<double>& l2 = each.cost.l2;
     totals.l2_slices += facts.placement.blocks * each.share * std::max({l2.tags, l2.in, l2.out});
@@ -37,7 +37,7 @@ Totals totals_of(const LaunchFacts& facts, const BlockMix& mix) {
 double least_cycles(const LaunchFacts& facts, const Totals& totals, const BlockPath& alone) {
   const double lead = facts.gpu.timing.launch.dispatch_lead_us * facts.gpu.device.boost_clock_mhz;
   // Requests for a contended line back up into the crossbar, and hold up the others behind them.
-  const double contended = totals.atomics + std::min(totals.atomics, totals.l2_slices);
+  const double contended = totals.atomics + backed_up_share * std::min(totals.atomics, totals.l2_slices);
   double cycles =
       std::max({totals.dispatch - lead + alone.cycles, contended + alone.idle_cycles[Resource::L2],
                 totals.scheduler + alone.idle_cycles[Resource::Issue]});

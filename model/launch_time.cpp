@@ -6,12 +6,14 @@
 #include "model/bounds.hpp"
 #include "model/clock.hpp"
 #include "model/cold_start.hpp"
+#include "model/ending.hpp"
 #include "model/interference.hpp"
 #include "model/uneven_blocks.hpp"
 
 namespace warpwise::inline model {
 namespace {
 
+constexpr double l2_in_step_share = 0.3;
 constexpr double typical_blocks = 4;  // on an SM, at which in_step_share holds
 
 // A warp that exits frees its slot and registers, and a new block starts once there are enough for all its
@@ -63,6 +65,14 @@ double cycles_lost_in_step(const LaunchFacts& facts, const BlockMix& mix, const 
          std::max(0.0, excess);
 }
 
+// Blocks that start together read together, and then write together. So the parts of L2, which later waves
+// use side by side, take turns.
+double cycles_of_l2_in_turns(const LaunchFacts& facts, const BlockMix& mix) {
+  double in_turns = 0;
+  for (const BlockClass& each : mix.classes) in_turns += each.share * each.cost.l2_request_cycles;
+  return l2_in_step_share * facts.placement.wave_blocks * std::max(0.0, in_turns - mix.demands[Resource::L2]);
+}
+
 }  // namespace
 
 LaunchTime time_launch(const LaunchFacts& facts, const BlockMix& mix) {
@@ -84,8 +94,10 @@ LaunchTime time_launch(const LaunchFacts& facts, const BlockMix& mix) {
                                            totals.scheduler, totals.busy, facts.fitted) -
                          steady;
   // Both are a lack of overlap, so part of the smaller is in the larger already.
-  const double cycles =
-      start.cycles + steady + std::max(lost, held_up) + std::min(lost, held_up) * facts.fitted.loss_overlap;
+  const double running = start.cycles + steady + std::max(lost, held_up) +
+                         std::min(lost, held_up) * facts.fitted.loss_overlap +
+                         cycles_of_l2_in_turns(facts, mix);
+  const double cycles = running + ending_cycles(facts, totals, alone, running);
 
   // L2 and DRAM keep their own clocks, so a slower SM matters less the more they are the limit.
   Demands powered = mix.demands;

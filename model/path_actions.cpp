@@ -58,9 +58,9 @@ void PathTracer::act(WarpPath& warp, double issued) {
     case Action::WgmmaWait:
       wait_until(warp, warp.matrices.done_but(pending), instruction);
       break;
-    case Action::ClusterWait:  // accesses to the other blocks drain, and the release travels back
+    case Action::ClusterWait:  // the last arrival travels to the other blocks
       wait_until(warp,
-                 warp.now.at + 2 * timing_.shared.remote_latency_cycles + timing_.core.cluster_barrier_cycles,
+                 warp.now.at + timing_.shared.remote_latency_cycles / 2 + timing_.core.cluster_barrier_cycles,
                  instruction);
       break;
     default:
@@ -95,14 +95,25 @@ double PathTracer::wake_cycle(double now, std::uint32_t asked_ns) const {
   return per_ns * wake_ns(timing_.sleep, (start + now) / per_ns, asked_ns) - start;
 }
 
+// A fence flushes the SM's stores if there are any, and on some GPUs always. An SM does one flush at a time,
+// so where it has many warps, a fence first waits for the one under way.
+double PathTracer::fence_end(WarpPath& warp, double issued) {
+  const double trip = timing_.l2.latency_cycles, last_store = sm_free_[Resource::StoreOut];
+  const double flushes = last_store > std::exchange(warp.fenced_until, last_store)
+                             ? 1
+                             : std::clamp(timing_.core.fence_cycles / std::max(1.0, trip) - 1, 0.0, 1.0);
+  const bool is_crowded =
+      facts_.placement.blocks_per_sm * static_cast<double>(warps_.size()) > facts_.gpu.issue.schedulers;
+  return std::max(issued, warp.stores_done) + timing_.core.fence_cycles + (is_crowded ? flushes * trip : 0);
+}
+
 std::uint32_t PathTracer::synchronise(WarpPath& warp, std::size_t event, double issued) {
   const Action action = warp.segment->action;
   const std::uint32_t sync_point = (*warp.sync_points)[event];
   set_tokens(warp, issued + warp.segment->latency_cycles, issued);
   if (action == Action::Fence) {
     if (warp.trace->events[event].lanes != 0)
-      wait_until(warp, std::max(issued, warp.stores_done) + timing_.core.fence_cycles,
-                 last_instruction(warp));
+      wait_until(warp, fence_end(warp, issued), last_instruction(warp));
   } else if (action == Action::Sleep) {
     if (const Event& sleep = warp.trace->events[event]; sleep.lanes != 0)
       wait_until(warp, wake_cycle(issued + warp.now.skipped, sleep.amount) - warp.now.skipped,

@@ -5,6 +5,8 @@
 
 namespace warpwise::inline model::path {
 
+constexpr double independent_miss_share = 0.5;
+
 // Returns when L2 and DRAM are through with a request. Unless blocks run in step, that takes no time.
 double PathTracer::use_memory_system(const RequestCost& cost, double sent) {
   if (load_.slowdown[Resource::L2] == 0) {
@@ -29,10 +31,12 @@ double PathTracer::data_ready(WarpPath& warp, const RequestCost& cost, double se
 
   if (cost.dram_chance > 0) {
     Draws& draws = warp.in_flight;
+    // Loads that are awaited together wait for DRAM if any of them misses.
+    const double all_hit = draws.all_hit_chance * (1 - cost.dram_chance);
+    const double chance = std::lerp(cost.dram_chance, 1 - all_hit, independent_miss_share);
     draws = {draws.own + std::max(cost.dram_draws, cost.dram_chance), draws.shared + cost.dram_draws,
-             std::max<double>(draws.chance, cost.dram_chance)};
-    ready +=
-        cost.dram_chance * (load_.dram_extra_cycles + load_.dram_spread_cycles * expected_maximum(draws.own));
+             std::max(draws.chance, chance), all_hit};
+    ready += chance * (load_.dram_extra_cycles + load_.dram_spread_cycles * expected_maximum(draws.own));
   }
   if (cost.fill != no_fill) fills_[cost.fill] = std::max(fills_[cost.fill], ready);
   return ready;
@@ -49,9 +53,14 @@ void PathTracer::request(WarpPath& warp, std::size_t event, double issued) {
                cost.constant_cycles) -
          cost.constant_cycles;
   const double out = serve(Resource::StoreOut, sent, cost.out_cycles);
-  const double ready = data_ready(warp, cost, std::max(sent, out - cost.out_cycles));
-  if (!bulk && reads_memory(action) && warp.trace->events[event].footprint != no_footprint)
+  double ready = data_ready(warp, cost, std::max(sent, out - cost.out_cycles));
+  if (!bulk && reads_memory(action) && warp.trace->events[event].footprint != no_footprint) {
     load_cycles_ += (*warp.sites)[event].weight * (ready - sent);
+    // Loads that wait for a line take their passes through the port once it is there, in order.
+    if (ready > sent + cost.latency_cycles + 1)
+      ready = misses_done_ =
+          std::max(ready, misses_done_ + cost.port_cycles * load_.slowdown[Resource::DataPort]);
+  }
   set_tokens(warp, ready, bulk ? issued : sent);
   if (!bulk)
     warp.now.at =

@@ -44,7 +44,8 @@ struct AsyncGroups {
 // DRAM latencies that are awaited together: the wait is for the slowest.
 struct Draws {
   double own = 0, shared = 0;  // `shared` counts a draw that neighbouring warps have in common as a fraction
-  double chance = 0;
+  double chance = 0;           // that the wait is for DRAM
+  double all_hit_chance = 1;   // that none of the requests goes there
 };
 
 struct WindowStart {
@@ -67,7 +68,8 @@ struct WarpPath {
   AsyncGroups copies{}, bulk_stores{}, matrices{};
   Draws in_flight{}, exposed{};
   double stores_done = 0;
-  double phases = 0;  // long waits, one after another
+  double fenced_until = 0;  // when the last store that its fences have covered left the SM
+  double phases = 0;        // long waits, one after another
   std::vector<WindowStart> run_starts{};
   std::vector<double> weights{};
 };

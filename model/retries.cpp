@@ -86,7 +86,7 @@ double global_retry_cycles(const LaunchFacts& facts, const std::vector<bool>& up
     requests += updates[at] ? workload.tallies[at].executions : 0;
   const L2Timing& l2 = facts.gpu.timing.l2;
   const double trip = l2.latency_cycles + l2.hand_over_cycles,
-               one_try = std::max(l2_cycles, contended_atomic_cycles(workload, facts.gpu)),
+               one_try = std::max(l2_cycles, contended_atomic_cycles(workload, facts.gpu, facts.placement)),
                warps = facts.placement.wave_blocks *
                        static_cast<double>(workload.samples.front().trace.warps.size());
   double tries = 1, cycles = launch_cycles;

@@ -22,8 +22,10 @@ std::uint32_t carveout_in_use(const Gpu& gpu, const Residency& residency, std::u
 Placement place_launch(const Workload& workload, const Gpu& gpu, const Residency& residency) {
   Placement placement;
   placement.blocks = static_cast<double>(workload.launch.grid.count());
-  placement.sms = gpu.device.sm_count;
   const double per_sm = std::max(1U, residency.blocks_per_sm);
+  // Large clusters leave some SMs without a block.
+  placement.sms =
+      residency.resident_blocks > 0 ? std::ceil(residency.resident_blocks / per_sm) : gpu.device.sm_count;
   placement.wave_blocks = std::min(
       placement.blocks, residency.resident_blocks > 0 ? residency.resident_blocks : per_sm * placement.sms);
   placement.blocks_per_sm = std::min(per_sm, std::ceil(placement.wave_blocks / placement.sms));

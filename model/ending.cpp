@@ -1,0 +1,42 @@
+#include "model/ending.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace warpwise::inline model {
+namespace {
+
+constexpr double l2_ending_share = 0.18, scheduler_ending_share = 0.16;
+constexpr double pairing_utilisation =
+    0.75;  // of the schedulers, from which two blocks of an SM end together
+
+// SMs that lie far from L2, or that share their link with many, end last and then leave it half idle.
+double l2_ending_cycles(const Totals& totals, const Wave& alone, double running_cycles) {
+  using enum Resource;
+  const double busy = std::max({totals.busy[L2], totals.busy[Fill], totals.busy[StoreOut]});
+  return l2_ending_share * alone.cycles * std::pow(busy / running_cycles, 2);
+}
+
+// A scheduler prefers its oldest warps, so the youngest block of an SM ends nearly alone, with its waits
+// exposed. Where an SM holds two blocks, they end together and it takes two more, while other SMs get none.
+double scheduler_ending_cycles(const LaunchFacts& facts, const Totals& totals, const Wave& alone,
+                               double running_cycles) {
+  const Placement& placement = facts.placement;
+  if (placement.blocks_per_sm < 2) return 0;
+  const double blocks = std::ceil(placement.blocks / placement.sms), each = totals.scheduler / blocks;
+  const double utilisation = totals.scheduler / running_cycles;
+  const double unpaired = placement.blocks_per_sm == 2 ? std::fmod(blocks, 2) : 0;
+  return scheduler_ending_share * std::max(0.0, alone.path.cycles - each) * std::pow(utilisation, 2) +
+         unpaired * each * std::min(1.0, std::pow(utilisation / pairing_utilisation, 2));
+}
+
+}  // namespace
+
+double ending_cycles(const LaunchFacts& facts, const Totals& totals, const Wave& alone,
+                     double running_cycles) {
+  if (running_cycles <= 0) return 0;
+  return l2_ending_cycles(totals, alone, running_cycles) +
+         scheduler_ending_cycles(facts, totals, alone, running_cycles);
+}
+
+}  // namespace warpwise::inline model

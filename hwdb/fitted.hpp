@@ -44,20 +44,22 @@ struct Fitted {
 
   // Blocks start in step, and each wave spreads their starts by this share of a block's life.
   double wave_drift = 0;
+  double crowded_wave_drift = 0;  // added to that where many blocks compete for an SM
   // A scheduler favours its oldest warps, so only this share of the resident blocks' local memory is in use
   // at a time.
   double local_l1_share = 0, local_l2_share = 0;
-  // The share of the reads of one line by several SMs that may merge on their way: in the first wave, and
-  // where a block has its SM to itself.
-  double first_wave_merged_share = 0, lone_block_merged_share = 0;
-  double adjacent_merged_share = 0;  // the same for blocks that start one after the other
+  // Equal reads of several SMs merge on their way while their blocks are in step. After the first wave, this
+  // share of the blocks that do not follow each other start so.
+  double later_merged_share = 0;
+  double half_merged_rounds = 0;       // of a loop, after which half of them have drifted apart
+  double lone_block_merged_share = 0;  // that never do, where each has an SM to itself
+  double fully_merged_share = 0;       // in step, from which as many merge as can
+  double queued_merged_share = 0;      // of the rest, those that catch up while they queue for a busy L2
   // A warp's stores merge while they queue. This share leaves early even so, and all do once the requests
   // that take turns have too many lines.
   double least_unmerged_share = 0, lines_always_held = 0, lines_never_held = 0;
   double most_warps_in_turn = 0;  // when the way to L2 is always busy
 
-  double crossing_flits = 0;        // that a sector from another partition of L2 takes, against a written one
-  double far_crossing_share = 0;    // of far hits on written lines, those that count so too
   double most_waiting_sharers = 0;  // blocks that wait for one fetch from DRAM
   double lines_per_dram_draw = 0;   // lines this close have one latency
   // Neighbouring blocks start together, so the halves of a line mostly meet in L2. This share does not.

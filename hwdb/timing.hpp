@@ -159,6 +159,10 @@ struct L2Timing {
   // L2 starts to write a line back, and has done so, once these shares of its size were touched after it.
   double dirty_hit_share = 0.3;
   double dirty_miss_share = 0.55;
+  // It also does so once a line is this share of the way to its eviction, at so many bytes for each one
+  // touched.
+  double cleaning_depth_share = 0.83;
+  double cleaning_share = 0.38;
 };
 
 struct DramTiming {

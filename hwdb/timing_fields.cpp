@@ -106,6 +106,8 @@ std::vector<TimingField> scalar_timing_fields() {
       WARPWISE_TIMING_FIELD(l2.read_request_flits, "count"),
       WARPWISE_TIMING_FIELD(l2.dirty_hit_share, "share"),
       WARPWISE_TIMING_FIELD(l2.dirty_miss_share, "share"),
+      WARPWISE_TIMING_FIELD(l2.cleaning_depth_share, "share"),
+      WARPWISE_TIMING_FIELD(l2.cleaning_share, "share"),
       WARPWISE_TIMING_FIELD(dram.latency_cycles, "cycles"),
       WARPWISE_TIMING_FIELD(dram.queue_cycles, "cycles"),
       WARPWISE_TIMING_FIELD(dram.copy_queue_cycles, "cycles"),

@@ -26,6 +26,7 @@ StreamOutlook outlook_of(const LaunchFacts& facts, std::uint32_t instruction, bo
       .l1_miss_share = traffic.l1_miss_share,
       .l1_wait_share = traffic.l1_wait_share,
       .l2_request_share = traffic.l2_request_share,
+      .unqueued_request_share = traffic.unqueued_request_share,
       .crossing_share = traffic.crossing_share,
       .far_share = traffic.far_share,
       .dram_wait_share = std::min(1.0, own.first_miss_share * waiting),

@@ -123,7 +123,7 @@ void add_read(const Footprint& footprint, const RequestReuse& reuse, const Strea
   const double lines = reuse.missed_lines * outlook.l1_miss_share,
                sectors = reuse.missed_sectors * outlook.l1_miss_share;
   cost.l2_sectors = static_cast<float>(sectors);
-  cost.unmerged_share = static_cast<float>(outlook.l2_request_share);
+  cost.unmerged_share = static_cast<float>(outlook.unqueued_request_share);
   cost.fill_cycles = static_cast<float>(
       std::max(sectors * sector_bytes / timing.l1.fill_bytes_per_cycle, lines * timing.l1.request_cycles));
   if (reuse.missed_sectors <= 0) return;
@@ -206,7 +206,7 @@ RequestCost cost_of_request(const Instruction& instruction, const Event& event, 
   if (action == Action::AsyncCopy && event.amount > 0) {
     fetched.missed_sectors += static_cast<float>(event.amount);
     fetched.missed_lines += static_cast<float>(event.amount);
-    path.l2_request_share = 1;
+    path.l2_request_share = path.unqueued_request_share = 1;
   }
   add_read(*footprint, fetched, path, gpu, cost);
   if (action == Action::Atomic) {

@@ -42,7 +42,7 @@ inline double dram_weight(const RequestCost& cost) {
 // What the rest of the launch means for one instruction's requests in one block.
 struct StreamOutlook {
   double l1_miss_share = 1, l1_wait_share = 1;
-  double l2_request_share = 1;     // of the misses, those that do not merge with another SM's on their way
+  double l2_request_share = 1, unqueued_request_share = 1;  // see StreamTraffic
   double crossing_share = 0;       // of the lines new to the block, those fetched from the other half of L2
   double far_share = 0;            // of the hits in L2, those that wait for its other half
   double dram_wait_share = 0;      // of the sectors new to the block, those that it waits on DRAM for

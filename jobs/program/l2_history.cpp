@@ -9,7 +9,6 @@
 namespace warpwise::inline jobs {
 namespace {
 
-constexpr double cleaning_share = 0.38;  // of L2's traffic; measured by validation/chains
 constexpr std::size_t most_pieces = 1024;
 constexpr double steps_an_l2 = 12;  // a step then hardly ages the cache
 constexpr double most_launch_steps = 64;
@@ -29,6 +28,8 @@ L2History::L2History(const Gpu& gpu) {
   all_hit_bytes_ = l2.all_hit_share * size;
   all_miss_bytes_ = l2.all_miss_share * size;
   most_dirty_bytes_ = (l2.dirty_hit_share + l2.dirty_miss_share) / 2 * size;
+  cleaning_depth_share_ = std::max(1e-9, l2.cleaning_depth_share);
+  cleaning_share_ = l2.cleaning_share;
   home_share_ = 1 / (2 - 1 / std::max(1.0, gpu.timing.layout.l2_partitions));
 }
 
@@ -79,8 +80,8 @@ double L2History::make_room(double touched_bytes) {
     const double depth = newer - piece.bytes / 2;
     newer -= piece.bytes;
     piece.depth_bytes = std::max(piece.depth_bytes, depth + home_share_ * older_dirty);
-    const double aged =
-        std::min(cleaning_share * touched_bytes - written_back, piece.dirty_bytes * evicted_share(depth));
+    const double aged = std::min(cleaning_share_ * touched_bytes - written_back,
+                                 piece.dirty_bytes * evicted_share(depth / cleaning_depth_share_));
     const double cleaned = std::min(piece.dirty_bytes, std::max({0.0, excess - written_back, aged}));
     piece.dirty_bytes -= cleaned;
     written_back += cleaned;

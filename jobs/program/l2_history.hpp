@@ -39,6 +39,7 @@ class L2History {
   double make_room(double touched_bytes);
 
   double all_hit_bytes_, all_miss_bytes_, most_dirty_bytes_;
+  double cleaning_depth_share_, cleaning_share_;
   double home_share_;          // of a line's room, what it takes without its copies in other partitions
   std::vector<Piece> pieces_;  // the latest last
 };

@@ -205,7 +205,8 @@ GridSample sample_grid(const Workload& workload, const Streams& streams, const P
   // The first wave starts in step. Later blocks start as others end, ever more evenly spread in time.
   const GridPosition sides = sides_of(workload.launch.grid);
   GridWalk walk(sample, sides, static_cast<std::uint64_t>(wave), steps);
-  const double drift = fitted.wave_drift * placement.blocks / blocks;
+  const double drift = fitted.wave_drift * placement.blocks / blocks +
+                       fitted.crowded_wave_drift * (1 - 1 / placement.blocks_per_sm);
   GridPosition position{};
   for (std::uint64_t each = 0; each < sample.blocks; ++each) {
     const double waves = static_cast<double>(each) / wave, whole = std::floor(waves);

@@ -43,11 +43,15 @@ double blocks_remembered(const Traffic& traffic, const Placement& placement) {
   return low - placement.wave_blocks;
 }
 
-// Of what the resident blocks of one SM ask for, the share that is distinct.
-double distinct_on_sm(double sharers, const Placement& placement) {
-  // What every block reads is fetched once an SM.
-  return std::clamp(fetching_sms(sharers, placement) / sharers * (1 - sharers / placement.wave_blocks),
-                    1 / placement.blocks_per_sm, 1.0);
+// Of what the resident blocks of one SM ask for, the share that is distinct. Gathers meet by chance. The
+// first wave deals a line's sharers out to the SMs in turn. Later blocks start at different times, so they
+// share only what nearly every block reads.
+double distinct_on_sm(double sharers, bool random, const Placement& placement) {
+  const double everywhere = sharers / placement.wave_blocks, least = 1 / placement.blocks_per_sm;
+  if (random) return std::clamp(fetching_sms(sharers, placement) / sharers * (1 - everywhere), least, 1.0);
+  const double dealt = std::clamp(placement.sms / sharers, least, 1.0);
+  return std::lerp(std::lerp(1.0, dealt, std::min(1.0, everywhere)), dealt,
+                   placement.wave_blocks / placement.blocks);
 }
 
 }  // namespace
@@ -60,7 +64,8 @@ void share_l1(const Placement& placement, Traffic& traffic) {
     // Later blocks also find what finished blocks left.
     const double later = std::pow(1 - 1 / placement.sms, sharers_among(sharers, remembered, placement) - 1);
     const double not_left = std::lerp(later, 1.0, placement.wave_blocks / placement.blocks);
-    stream.l1_miss_share = distinct_on_sm(sharers.front(), placement) * not_left;
+    stream.l1_miss_share =
+        distinct_on_sm(sharers.front(), traffic.streams.streams[number].random, placement) * not_left;
     stream.l1_wait_share = traffic.streams.streams[number].random ? stream.l1_miss_share : not_left;
   }
 }
@@ -74,12 +79,12 @@ CacheRoom room_for_one_block(const Traffic& traffic, const Placement& placement,
                  .caches_loads = gpu.coalescing.l1_caches_loads && placement.l1_bytes > 0,
                  .fetches_lines = fetches_whole_lines(gpu)};
   for (const std::uint32_t stream : traffic.streams.of_instruction) {
-    room.crowds.push_back(
-        placement.blocks_per_sm *
-        (stream == no_stream ? 1
-         : traffic.streams.streams[stream].local
-             ? std::max(1 / placement.blocks_per_sm, fitted.local_l1_share)
-             : distinct_on_sm(traffic.of_stream[stream].read.line_sharers.front(), placement)));
+    room.crowds.push_back(placement.blocks_per_sm *
+                          (stream == no_stream ? 1
+                           : traffic.streams.streams[stream].local
+                               ? std::max(1 / placement.blocks_per_sm, fitted.local_l1_share)
+                               : distinct_on_sm(traffic.of_stream[stream].read.line_sharers.front(),
+                                                traffic.streams.streams[stream].random, placement)));
   }
   return room;
 }

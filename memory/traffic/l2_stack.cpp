@@ -98,7 +98,8 @@ double L2Stack::share_that_fits(double more_bytes, double more_dirty_bytes) cons
 TouchOutcome L2Stack::still_dirty(std::uint32_t number) const {
   const Line& line = lines_[number];
   if (line.dirty_line == 0) return {};
-  const double chance = dirty_chance(line) * hit_chance(used_.depth(line.used));
+  const double chance =
+      dirty_chance(line) * hit_chance(used_.depth(line.used) / std::max(1e-9, timing_.cleaning_depth_share));
   TouchOutcome outcome{.dirtied_lines = chance * line.dirty_line};
   for (const float dirty : line.dirty) outcome.dirtied_sectors += chance * dirty;
   return outcome;

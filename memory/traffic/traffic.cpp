@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "memory/traffic/l1_sharing.hpp"
+#include "memory/traffic/read_merging.hpp"
 #include "memory/traffic/replay.hpp"
 
 namespace warpwise::inline memory {
@@ -120,19 +121,6 @@ Transfers plus(const Transfers& a, const Transfers& b, double factor) {
           a.written_lines + factor * b.written_lines, a.completed_sectors + factor * b.completed_sectors};
 }
 
-// Requests for one line from neighbouring SMs merge on their way, while their blocks run in step: in the
-// first wave, and later the more so the fewer blocks share an SM, or where they start one after the other.
-double l2_request_share(const Sharing& read, const Placement& placement, const L2Timing& l2,
-                        const Fitted& fitted) {
-  const double least = l2.common_read_gbs > 0 ? std::min(1.0, l2.read_gbs / l2.common_read_gbs) : 1;
-  const double in_step =
-      std::min(1.0, fitted.first_wave_merged_share * placement.wave_blocks / placement.blocks +
-                        fitted.lone_block_merged_share / placement.blocks_per_sm);
-  return std::lerp(1.0, least,
-                   std::lerp(in_step * (1 - 1 / read.sector_sharers.front()), 1.0,
-                             fitted.adjacent_merged_share * read.adjacent_share));
-}
-
 // A read or a write leaves a line at its home, and a copy in the SM's partition. A write ends the other
 // copies, which the first reader in each partition then fetches again. In the first wave, blocks land where
 // they did in the last run.
@@ -205,8 +193,7 @@ Traffic find_traffic(const Workload& workload, const Gpu& gpu, const Placement& 
                                                      plus(transfers[number][0], transfers[number][1], 1)});
     for (Sharing* sharing : {&added.read, &added.written})
       bound_distinct_bytes(stream, workload.launch.grid, *sharing);
-    if (!stream.random)
-      added.l2_request_share = l2_request_share(added.read, placement, gpu.timing.l2, fitted);
+    merge_reads(stream, workload.launch.grid, placement, gpu.timing.l2, fitted, added);
     place_in_partitions(stream, placement, std::max(1.0, gpu.timing.layout.l2_partitions), added);
   }
   if (placement.l1_bytes > 0) share_l1(placement, traffic);

@@ -34,9 +34,11 @@ struct StreamTraffic {
   double l1_miss_share = 1;  // of a block's own misses, those that no other block on its SM fetched
   // Those that no earlier block left: a fetch under way has to be waited for too.
   double l1_wait_share = 1;
-  double l2_request_share = 1;  // of the misses, those that do not merge with another SM's on their way
-  double crossing_share = 0;    // of the lines new to the block, those fetched from another partition of L2
-  double far_share = 0;         // of the hits in L2, those that wait for another partition
+  // Of the misses, those that do not merge with another SM's on their way: if L2 limits the launch, and if
+  // not.
+  double l2_request_share = 1, unqueued_request_share = 1;
+  double crossing_share = 0;  // of the lines new to the block, those fetched from another partition of L2
+  double far_share = 0;       // of the hits in L2, those that wait for another partition
 };
 
 struct RequestTraffic {

@@ -7,6 +7,8 @@
 #include "executor/data_kinds.hpp"
 #include "executor/loops/roles.hpp"
 
+#include "executor/printing.hpp"
+
 namespace warpwise::inline executor {
 namespace {
 
@@ -148,6 +150,7 @@ Plan make_plan(const Program& program, SliceGoal goal, const ReadBack& read_back
   for (const RangeTest& test : program.range_tests) usually_taken[test.branch] = test.taken;
   PlaceNumbering places(plan, program.slot_count);
   places.of(Operand{});  // constant 0 comes first, and stands in for operands that a reader left out
+  plan.prints_if_taken = find_ways_to_print(program, plan.flow);
   plan.steps.resize(plan.flow.blocks.size());
   plan.stores_data.resize(program.instructions.size());
   for (std::uint32_t index = 0; index < plan.flow.blocks.size(); ++index) {

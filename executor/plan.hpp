@@ -70,9 +70,10 @@ enum class Meeting : std::uint8_t {
 struct Plan {
   SliceGoal goal = SliceGoal::Requests;
   ControlFlow flow;
-  std::vector<std::vector<Step>> steps;  // of each block
-  std::vector<bool> leads_to_trap;       // of each block
-  std::vector<Meeting> meetings;         // of each block
+  std::vector<std::vector<Step>> steps;              // of each block
+  std::vector<std::optional<bool>> prints_if_taken;  // of each block
+  std::vector<bool> leads_to_trap;                   // of each block
+  std::vector<Meeting> meetings;                     // of each block
   std::vector<PlannedLoop> loops;
   std::vector<bool> stores_data;  // of each instruction: it is a store whose values are needed
   std::vector<Value> constants;

@@ -48,6 +48,12 @@ std::string assumption_text(Assumption::Kind kind, const std::string& lines, con
           "Loops at {} end on unknown data, and are taken to run at most {} times; give the buffer as "
           "@FILE.npy, or unknown_trips in a launch file.",
           lines, launch.unknown_trips);
+    case Assumption::Kind::NoPrint:
+      return fmt::format(
+          "Unknown data decides at {} whether printf is called. It is taken not to be, and each call would "
+          "add "
+          "to the time; give the buffer as @FILE.npy, or a branch share in a launch file.",
+          lines);
     case Assumption::Kind::Polling:
       return fmt::format("Loops at {} wait for other blocks, and are counted as if they succeeded at once.",
                          lines);

@@ -311,6 +311,10 @@ LaneMask WarpRunner::choose_on_unknown(const Step& step, LaneMask taken, LaneMas
     });
     return taken;
   }
+  if (const std::optional<bool> prints_if_taken = plan_.prints_if_taken[block_]) {
+    warp_.assume(Assumption::Kind::NoPrint, step);
+    return forced(!*prints_if_taken);
+  }
   if (taken_leaves != next_leaves) {
     const LoopHistory& history = histories_[block.loop];
     const bool polls = plan_.loops[block.loop].polls;

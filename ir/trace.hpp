@@ -112,7 +112,8 @@ struct Assumption {
     DivisionByZero,
     Unseen,  // work that may run in blocks or iterations which were neither run nor ruled out
     SlowPath,
-    Image  // its format and size
+    Image,  // its format and size
+    NoPrint
   };
   Kind kind = Kind::Address;
   std::uint32_t instruction = 0;

@@ -4,6 +4,7 @@ import json
 import struct
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 DATA = Path(__file__).parent.parent / "data/timed"
@@ -84,6 +85,7 @@ def test_texture_filters_are_timed(warpwise, launch, command):
         ("chatters", "3", "printf"),
         ("allocates", "ptr", "malloc"),
         ("calls", "ptr", "not at hand"),
+        ("counts_aloud", "ptr", "printf"),
         ("chatters", "0", None),
         ("stopwatch", "ptr,1000", None),
     ],
@@ -92,6 +94,17 @@ def test_only_work_that_happens_withholds(warpwise, kernel, arguments, cause, le
     launch = (*UNTIMED, "--kernel", kernel, "--grid", 1, "--args", arguments, "--level", level)
     result = warpwise.json("predict", *launch, status=1 if cause else 0)
     assert cause in result["withheld"] if cause else result["time_us"] > 0
+
+
+@needs_toolkit
+@pytest.mark.parametrize("level", ["ptx", "sass"])
+def test_unknown_data_is_taken_not_to_lead_to_printf(warpwise, tmp_path, level):
+    launch = ("predict", *UNTIMED, "--kernel", "complains", "--grid", 1, "--level", level)
+    assert any(
+        "whether printf is called" in text for text in warpwise.json(*launch, "--args=ptr,ptr")["assumptions"]
+    )
+    np.save(tmp_path / "x.npy", np.ones(256, "f4"))
+    assert "printf" in warpwise.json(*launch, f"--args=@{tmp_path}/x.npy,ptr", status=1)["withheld"]
 
 
 def test_products_of_unknown_shape_and_debug_builds_are_withheld(warpwise, tmp_path):

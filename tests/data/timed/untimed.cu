@@ -49,3 +49,12 @@ __global__ void escapes(const float* x, float* y) {
   y[i] = v;
 }
 }
+__global__ void complains(const float* x, float* y) {
+  if (x[threadIdx.x] > 0.5f) printf("%f is too large\n", x[threadIdx.x]);
+  y[threadIdx.x] = 1;
+}
+__global__ void counts_aloud(const float* x) {
+  int count = 0;
+  while (x[count] > 0.5f) ++count;
+  printf("%d\n", count);
+}

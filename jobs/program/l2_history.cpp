@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "memory/traffic/l2_stack.hpp"
+#include "model/stream_rates.hpp"
 
 namespace warpwise::inline jobs {
 namespace {
@@ -25,25 +26,28 @@ std::uint64_t spread_part(std::uint64_t step, std::uint64_t steps) {
 L2History::L2History(const Gpu& gpu) {
   const L2Timing& l2 = gpu.timing.l2;
   const auto size = static_cast<double>(gpu.device.l2_bytes);
-  all_hit_bytes_ = l2.all_hit_share * size;
+  others_ = other_partitions_share(gpu);
+  // The measured room is for lines with one user. A second launch may leave another copy.
+  all_hit_bytes_ = l2.all_hit_share * size * (1 + others_) / (1 + others_ + others_ * others_);
   all_miss_bytes_ = l2.all_miss_share * size;
   most_dirty_bytes_ = (l2.dirty_hit_share + l2.dirty_miss_share) / 2 * size;
   cleaning_depth_share_ = std::max(1e-9, l2.cleaning_depth_share);
   cleaning_share_ = l2.cleaning_share;
-  home_share_ = 1 / (2 - 1 / std::max(1.0, gpu.timing.layout.l2_partitions));
 }
 
 L2History::Piece L2History::Piece::part(std::uint64_t low, std::uint64_t high) const {
   const double share = static_cast<double>(high - low) / static_cast<double>(range.bytes);
-  return {{low, high - low}, share * bytes, share * dirty_bytes, depth_bytes};
+  return {{low, high - low}, share * bytes, share * dirty_bytes, depth_bytes, far_share};
 }
 
 double L2History::evicted_share(double depth_bytes) const {
   return miss_ramp(depth_bytes, all_hit_bytes_, all_miss_bytes_);
 }
 
-double L2History::touch(Piece piece, bool writes) {
-  double held_bytes = 0;
+// A write, or a read from DRAM, leaves a line at its home and in the SM's partition. Further reads add
+// copies.
+void L2History::touch(Piece piece, const TouchedRange& how, L2Use& use) {
+  double held_bytes = 0, far_bytes = 0;
   for (std::size_t at = pieces_.size(); at-- > 0;) {
     const Piece old = pieces_[at];
     const std::uint64_t low = std::max(old.range.address, piece.range.address),
@@ -53,7 +57,10 @@ double L2History::touch(Piece piece, bool writes) {
     Piece left = old.part(low, high);
     const double common = std::min(left.bytes, piece.part(low, high).bytes),
                  dirty = common * old.dirty_bytes / old.bytes;
-    held_bytes += common - (common - dirty) * evicted_share(old.depth_bytes);
+    const double held =
+        std::min(common - (common - dirty) * evicted_share(old.depth_bytes), piece.bytes - held_bytes);
+    held_bytes += held;
+    far_bytes += held * old.far_share;
     piece.dirty_bytes += dirty;
     left.bytes -= common;
     left.dirty_bytes -= dirty;
@@ -62,9 +69,15 @@ double L2History::touch(Piece piece, bool writes) {
       if (rest.range.bytes > 0) pieces_.insert(pieces_.begin() + static_cast<std::ptrdiff_t>(at), rest);
     }
   }
-  piece.dirty_bytes = writes ? piece.bytes : std::min(piece.bytes, piece.dirty_bytes);
+  piece.dirty_bytes = how.is_written ? piece.bytes : std::min(piece.bytes, piece.dirty_bytes);
+  piece.far_share =
+      others_ * (how.is_written ? others_ : (far_bytes + others_ * (piece.bytes - held_bytes)) / piece.bytes);
   pieces_.push_back(piece);
-  return std::min(held_bytes, piece.bytes);
+  use.written_bytes += how.is_written ? piece.bytes : 0;
+  if (!how.is_read) return;
+  use.read_bytes += piece.bytes;
+  use.missed_bytes += piece.bytes - held_bytes;
+  use.far_bytes += far_bytes;
 }
 
 // The oldest dirty lines are written back at once if there are too many. Those that only stay because they
@@ -79,7 +92,7 @@ double L2History::make_room(double touched_bytes) {
   for (Piece& piece : pieces_) {
     const double depth = newer - piece.bytes / 2;
     newer -= piece.bytes;
-    piece.depth_bytes = std::max(piece.depth_bytes, depth + home_share_ * older_dirty);
+    piece.depth_bytes = std::max(piece.depth_bytes, depth + older_dirty / (1 + others_));
     const double aged = std::min(cleaning_share_ * touched_bytes - written_back,
                                  piece.dirty_bytes * evicted_share(depth / cleaning_depth_share_));
     const double cleaned = std::min(piece.dirty_bytes, std::max({0.0, excess - written_back, aged}));
@@ -107,14 +120,10 @@ L2Use L2History::use(const std::vector<TouchedRange>& touched) {
     for (const TouchedRange& each : touched) {
       const std::uint64_t parts = std::min(steps, parts_for(each.bytes, 4 * steps_an_l2)),
                           length = each.range.bytes / parts, turn = step * parts / steps;
-      if (step % (steps / parts) != 0 || length == 0) continue;
+      if (step % (steps / parts) != 0 || length == 0 || each.bytes <= 0) continue;
       const std::uint64_t low =
           each.range.address + length * (each.is_in_parts ? spread_part(turn, parts) : turn);
-      const Piece piece = Piece{each.range, each.bytes}.part(low, low + length);
-      const double held_bytes = touch(piece, each.is_written);
-      use.read_bytes += each.is_read ? piece.bytes : 0;
-      use.missed_bytes += each.is_read ? piece.bytes - held_bytes : 0;
-      use.written_bytes += each.is_written ? piece.bytes : 0;
+      touch(Piece{each.range, each.bytes}.part(low, low + length), each, use);
     }
     use.written_back_bytes += make_room(bytes / static_cast<double>(steps));
   }

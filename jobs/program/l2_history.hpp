@@ -42,7 +42,6 @@ class L2History {
   double all_hit_bytes_, all_miss_bytes_, most_dirty_bytes_;
   double cleaning_depth_share_, cleaning_share_;
   double others_;              // of the partitions, the share that is not a line's home
-  double home_share_;          // of a line's room, what it takes without its copies in other partitions
   std::vector<Piece> pieces_;  // the latest last
 };
 

@@ -19,11 +19,9 @@ double dram_us(const L2Use& use, const Gpu& gpu) {
          gpu.device.bandwidth_gbs / 1000;
 }
 
-// A line that was used once lies at its home and in the partition of that use, and may be wanted in neither.
 double link_us(const L2Use& use, const Gpu& gpu) {
-  const double found_bytes = use.read_bytes - use.missed_bytes;
-  return (use.written_bytes + use.missed_bytes + found_bytes * other_partitions_share(gpu)) *
-         other_partitions_share(gpu) / link_gbs(gpu) / 1000;
+  return ((use.written_bytes + use.missed_bytes) * other_partitions_share(gpu) + use.far_bytes) /
+         link_gbs(gpu) / 1000;
 }
 
 // Nothing hides the first trip to DRAM, or the last.
@@ -51,7 +49,12 @@ TimeByL2::TimeByL2(const std::vector<TouchedRange>& touched, const LoneTime& col
   if (cold.time_us <= 0) return;
   has_time_ = true;
   L2History alone(gpu);
-  const L2Use first = alone.use(touched), again = alone.use(touched);
+  const L2Use first = alone.use(touched);
+  L2Use again = alone.use(touched);
+  // After a few runs, each partition has a copy of all that the launch only reads.
+  double updated_bytes = 0;
+  for (const TouchedRange& each : touched) updated_bytes += each.is_read && each.is_written ? each.bytes : 0;
+  again.far_bytes *= updated_bytes / std::max(1.0, again.read_bytes);
   const double most_us =
       cold.bounds.empty() ? cold.time_us : std::max(bound_us(cold, "dram"), bound_us(cold, "l2"));
   moved_share_ = most_us / std::max({1e-9, most_us, dram_us(first, gpu), link_us(first, gpu)});
@@ -71,7 +74,7 @@ TimeByL2::Parts TimeByL2::parts_of(const LoneTime& lone, const L2Use& use, const
                exponent = fitted_constants().interference_exponent;
   const double rest =
       std::pow(lone.time_us, exponent) - std::pow(memory_us(use, more_dram_us, gpu), exponent);
-  return {missed_share(use), more_dram_us, std::pow(std::max(0.0, rest), 1 / exponent)};
+  return {missed_share(use), use.far_bytes, more_dram_us, std::pow(std::max(0.0, rest), 1 / exponent)};
 }
 
 double TimeByL2::warm_share(const L2Use& use) const {
@@ -83,8 +86,13 @@ double TimeByL2::warm_share(const L2Use& use) const {
 double TimeByL2::time_us(const L2Use& use, const Gpu& gpu) const {
   if (!has_time_) return 0;
   const double exponent = fitted_constants().interference_exponent, share = warm_share(use);
+  // A hit in another partition saves only part of the wait for DRAM.
+  const Timing& timing = gpu.timing;
+  const double far_loss = std::max(0.0, use.far_bytes - warm_.far_bytes) / std::max(1.0, use.read_bytes) *
+                          timing.l2.far_extra_cycles /
+                          std::max(1.0, timing.dram.latency_cycles - timing.l2.latency_cycles);
   const double memory = memory_us(use, std::lerp(cold_.more_dram_us, warm_.more_dram_us, share), gpu),
-               other = std::lerp(cold_.other_us, warm_.other_us, share);
+               other = std::lerp(cold_.other_us, warm_.other_us, std::max(0.0, share - far_loss));
   return std::pow(std::pow(memory, exponent) + std::pow(other, exponent), 1 / exponent);
 }
 

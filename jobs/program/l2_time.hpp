@@ -29,7 +29,7 @@ class TimeByL2 {
 
  private:
   struct Parts {
-    double missed_share = 0;
+    double missed_share = 0, far_bytes = 0;
     double more_dram_us = 0;  // than a stream of its lines takes: they are scattered, or fetched again
     double other_us = 0;      // if the way to DRAM never limited it
   };

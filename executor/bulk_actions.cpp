@@ -85,12 +85,25 @@ bool is_described(const Step& step, unsigned lane, const WarpState& warp) {
              : (warp.value_of(step, 1).unknown >> lane & 1) == 0;
 }
 
+std::uint64_t multicast_mask(const Step& step, unsigned lane, const WarpState& warp) {
+  return (warp.block.program.instructions[step.index].tensor ? warp.value_of(step, 1).bits[lane] >> 16
+                                                             : warp.value_of(step, 3).bits[lane]) &
+         0xffff;
+}
+
+// Where a tile does not divide among the blocks of a cluster, the block without a part sends to nobody.
+LaneMask without_empty_multicasts(const Step& step, LaneMask lanes, const WarpState& warp) {
+  const Instruction& instruction = warp.block.program.instructions[step.index];
+  if (!instruction.multicast) return lanes;
+  for_each_lane(lanes & ~warp.value_of(step, instruction.tensor ? 1 : 3).unknown, [&](unsigned lane) {
+    if (multicast_mask(step, lane, warp) == 0) lanes &= ~(LaneMask{1} << lane);
+  });
+  return lanes;
+}
+
 RankMask receivers_of(const Step& step, unsigned lane, const WarpState& warp) {
   const BlockState& block = warp.block;
-  const std::uint64_t multicast =
-      (block.program.instructions[step.index].tensor ? warp.value_of(step, 1).bits[lane] >> 16
-                                                     : warp.value_of(step, 3).bits[lane]) &
-      0xffff;
+  const std::uint64_t multicast = multicast_mask(step, lane, warp);
   if (block.program.instructions[step.index].tmem.pair) return block.receivers_among(multicast);
   return block.receivers_among(
       multicast != 0 ? multicast
@@ -100,6 +113,7 @@ RankMask receivers_of(const Step& step, unsigned lane, const WarpState& warp) {
 }  // namespace
 
 Event perform_bulk_copy(const Step& step, LaneMask lanes, WarpState& warp) {
+  lanes = without_empty_multicasts(step, lanes, warp);
   Event event;
   event.lanes = lanes;
   event.space = Space::Global;

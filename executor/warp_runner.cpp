@@ -208,7 +208,7 @@ void WarpRunner::run_steps() {
       if (step.action == Action::Atomic && !step.results.empty()) yield();
     } else if (is_bulk_copy(step.action)) {
       Event event = perform_bulk_copy(step, lanes, warp_);
-      if (step.action == Action::BulkLoad && lanes != 0)
+      if (step.action == Action::BulkLoad && event.lanes != 0)
         count_in_phase(warp_.block.program.instructions[step.index], event);
       warp_.record(step, event);
     } else {

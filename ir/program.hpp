@@ -124,6 +124,7 @@ struct Instruction {
   bool merges_lanes = false;  // an atomic that serves all the lanes on one word in a pass
   ImageAccess image = ImageAccess::No;
   bool tensor = false;
+  bool multicast = false;    // a bulk load goes to the blocks of its mask, which may be none
   bool reads_clock = false;  // its results are the SM's cycle count or the GPU's time
   Untimed untimed = Untimed::No;
   // Machine code: divergent lanes each issue it, and go on together: all, or those that agree on values[0].

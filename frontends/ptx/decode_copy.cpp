@@ -77,6 +77,7 @@ void decode_bulk_copy(Decoder& d) {
   d.act(loads ? Action::BulkLoad : Action::BulkStore, "uuuUL");
   d.instruction().values = std::move(values);
   d.instruction().tensor = tensor;
+  d.instruction().multicast = receivers != Operand{};
   d.instruction().tmem.pair = d.has("cta_group::2");
   d.instruction().count = d.has_any({"tile::gather4", "tile::scatter4"}) ? 4 : 0;
   d.node().fence = true;

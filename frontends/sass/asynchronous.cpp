@@ -83,7 +83,8 @@ void copy_in_bulk(Builder& b) {
   out.action = loads ? Action::BulkLoad : Action::BulkStore;
   out.values = {uniform_word(b, loads ? 0 : 1, 0), bytes, loads ? uniform_word(b, 0, 1) : zero};
   if (b.take("DST_G_BYTE_MASK")) leave_uncomputed(b);
-  if (b.take("MULTICAST")) out.values.push_back(b.emit(ShiftRight, U32, b.raw(2), bits(16)));
+  out.multicast = b.take("MULTICAST");
+  if (out.multicast) out.values.push_back(b.emit(ShiftRight, U32, b.raw(2), bits(16)));
 }
 
 // UTMALDG [shared, mbarrier, coordinates...], [tensor map], receivers and im2col offsets. A store has no
@@ -97,7 +98,8 @@ void copy_tensor(Builder& b) {
   Instruction& out = b.out();
   out.action = action;
   out.tensor = true;
-  const std::uint32_t used = (b.take("MULTICAST") ? 0xffff0000 : 0) | (b.take("IM2COL") ? 0xffff : 0);
+  out.multicast = b.take("MULTICAST");
+  const std::uint32_t used = (out.multicast ? 0xffff0000 : 0) | (b.take("IM2COL") ? 0xffff : 0);
   out.values = {uniform_word(b, 0, 0), loads && used != 0 ? b.emit(And, U32, b.raw(2), bits(used)) : zero,
                 loads ? uniform_word(b, 0, 1) : zero};
   out.tmem.pair = b.take("2CTA");

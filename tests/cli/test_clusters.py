@@ -77,3 +77,14 @@ def test_ptx_means_the_same(warpwise, launches, kernel, launch):
     result = warpwise.json("predict", DATA / "clusters.cu", *options)
     assert result["time_us"] == pytest.approx(launches[kernel]["time_us"], rel=0.25)
     assert not [text for text in result["assumptions"] if re.search("unknown data|not given", text)]
+
+
+@pytest.mark.needs("nvcc")
+@pytest.mark.parametrize(
+    ("command", "level"), [("predict", "ptx"), ("predict", "sass"), ("simulate", "sass")]
+)
+def test_a_multicast_to_no_block_does_nothing(warpwise, command, level):
+    source = DATA.parent / "sources/uneven_multicast.cu"
+    launch = (command, source, "--gpu=h200", f"--level={level}", "--grid=3", "--block=1", "--dyn-smem=8320")
+    assert warpwise.json(*launch, "--args=ptr,0")["counters"]["l2_read_sectors"] == 2 * 4096 / 32
+    assert "8320" in warpwise.error(*launch, "--args=ptr,7")

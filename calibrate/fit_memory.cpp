@@ -127,7 +127,8 @@ void fit_latencies(Fitter& f) {
         [](const MeasuredPoint& p) {
           return Equation{{1, p.number("bytes")}, p.value};
         },
-        {{"l1.bulk_latency_cycles", [=](const Unknowns& x) { return x[0] - near; }, Expect::MayBeZero}});
+        {{"l1.bulk_latency_cycles", [=](const Unknowns& x) { return x[0] - near; }, Expect::MayBeZero},
+         {"l1.bulk_bytes_per_cycle", [](const Unknowns& x) { return 1 / x[1]; }}});
   // With four stages the loop itself sets the pace of the smallest stores, so one stage adds only the wait.
   const double loop_cycles = f.median("copy.bulk level=l2 sms=1 mode=store stages=4 bytes=128");
   f.fit("copy.bulk level=l2 sms=1 mode=store stages=1", 2,

@@ -115,6 +115,7 @@ void start_wgmma(Warp& warp, Sm& sm, Cycle now) {
   const Cycle pace = std::max(cycles, warpgroup_warps * feeding);
   const Cycle fed_at = sm.load_store().feed_tensor_cores(now, feeding);
   const Cycle start = warp.partition->queue_matrix(std::max(now, fed_at - pace), cycles, pace);
+  sm.load_store().reserve_for_operands(start + pace, warpgroup_warps * feeding / pace);
   warp.matrix_groups.add(start + cycles + sm.timing().tensor.wgmma_latency_cycles);
   if (!std::exchange(warp.in_matrix_batch, true)) meet_warpgroup(warp, now);
 }

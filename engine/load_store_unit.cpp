@@ -22,9 +22,10 @@ bool lines_are_far_apart(const std::vector<LineUse>& lines) {
 }
 
 // Data that is not to stay in L1, and a lone sector, reach the warp in the pass that their load has paid for.
+// The copy engine has a way of its own into shared memory.
 bool fill_takes_port(const Instruction& instruction, unsigned sectors) {
-  return instruction.action == Action::AsyncCopy || instruction.action == Action::BulkLoad ||
-         (sectors > 1 && !instruction.bypasses_l1);
+  if (instruction.action == Action::BulkLoad) return false;
+  return instruction.action == Action::AsyncCopy || (sectors > 1 && !instruction.bypasses_l1);
 }
 
 // Before L1 had sectors, loads that it did not cache took another path.
@@ -56,8 +57,12 @@ Cycle LoadStoreUnit::use_port(Cycle now, Cycle cycles) {
   return port_.serve(now, cycles);
 }
 
-// A group of schedulers gets only its turns, even while the others leave theirs unused.
+// A warp gets what the operands of products leave. A group of schedulers gets only its turns, even while the
+// others leave theirs unused.
 Cycle LoadStoreUnit::use_port(Cycle now, Cycle cycles, const Warp& warp) {
+  if (const Cycle left = operands_end_ - std::max(now, port_.free_at());
+      left > 0 && warp.next->action != Action::AsyncCopy)
+    port_.serve(now, operand_share_ * std::min(left, cycles / std::max(1e-3, 1 - operand_share_)));
   const Cycle passed_at = use_port(now, cycles);
   if (turns_.size() == 1) return passed_at;
   const Cycle stretched = cycles * static_cast<double>(turns_.size());
@@ -148,15 +153,14 @@ AccessTimes LoadStoreUnit::constant(Cycle now, const Warp& warp) {
 // The queues on the way overlap, so the longest of them decides.
 Cycle LoadStoreUnit::fetch_line(Cycle now, Cycle at, const LineAccess& access, bool alone) {
   const unsigned sectors = sector_count(access.request.sectors);
-  const Cycle asking = machine_.timing.l1.request_cycles, filling = sectors * machine_.fill_sector_cycles;
+  const Cycle sector_cycles = access.instruction->action == Action::BulkLoad ? machine_.bulk_sector_cycles
+                                                                             : machine_.fill_sector_cycles;
+  const Cycle asking = machine_.timing.l1.request_cycles, filling = sectors * sector_cycles;
   const Cycle asked_at = request_link_.serve(at, asking) - asking;
   const Cycle fills_at = fill_link_.serve(asked_at, filling) - filling;
-  const Cycle more_sectors =
-      (sectors - 1) * std::max(machine_.fill_sector_cycles, machine_.timing.l2.sector_cycles);
-  const double share =
-      access.instruction->action == Action::BulkLoad ? machine_.timing.l1.bulk_port_share : 1;
+  const Cycle more_sectors = (sectors - 1) * std::max(sector_cycles, machine_.timing.l2.sector_cycles);
   if (fill_takes_port(*access.instruction, sectors))  // in halves of a line
-    use_port(now, share * machine_.timing.shared.wavefront_cycles * round_up(sectors, 2) / line_sectors);
+    use_port(now, machine_.timing.shared.wavefront_cycles * round_up(sectors, 2) / line_sectors);
   const MemoryDelay delay = memory_.read(now, access, alone && sectors <= line_sectors / 2);
   return std::max(fills_at, now + delay.queued) + delay.latency + more_sectors + distance_cycles_;
 }
@@ -283,8 +287,7 @@ AccessTimes LoadStoreUnit::copy_to_block(Cycle now, std::uint32_t bytes) {
 
 Cycle LoadStoreUnit::take_multicast(Cycle now, std::uint32_t bytes) {
   const Timing& timing = machine_.timing;
-  use_port(now, timing.l1.bulk_port_share * timing.shared.wavefront_cycles * bytes / line_bytes);
-  return fill_link_.serve(now, machine_.fill_sector_cycles * bytes / sector_bytes) +
+  return fill_link_.serve(now, machine_.bulk_sector_cycles * bytes / sector_bytes) +
          timing.l2.latency_cycles + timing.l1.bulk_latency_cycles;
 }
 

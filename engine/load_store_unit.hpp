@@ -32,8 +32,13 @@ class LoadStoreUnit {
   AccessTimes copy_to_block(Cycle now, std::uint32_t bytes);
   // When the bytes that another SM has asked for can be here.
   Cycle take_multicast(Cycle now, std::uint32_t bytes);
-  // When the tensor cores have their operands. They take the port's cycles that nothing else wants.
+  // When the tensor cores have their operands, after all that the port has been asked for so far.
   Cycle feed_tensor_cores(Cycle now, Cycle cycles);
+  // Until `end`, they have the first claim on that share of the port.
+  void reserve_for_operands(Cycle end, double share) {
+    operands_end_ = std::max(operands_end_, end);
+    operand_share_ = share;
+  }
 
   [[nodiscard]] Cycle port_busy_cycles() const { return port_busy_cycles_; }
 
@@ -61,6 +66,8 @@ class LoadStoreUnit {
   Slots landings_;          // a load's data lands in a line of L1, even if it is not to stay there
   Cycle tags_free_at_ = 0;  // global accesses pass the tags in order, so one that waits holds up the rest
   Cycle port_busy_cycles_ = 0;
+  Cycle operands_end_ = 0;
+  double operand_share_ = 0;
 };
 
 }  // namespace warpwise::inline engine

@@ -103,6 +103,8 @@ MachineModel make_machine_model(const Gpu& gpu) {
 
   machine.dispatch_cycles = gpu.timing.launch.block_dispatch_ns * clock;
   machine.fill_sector_cycles = time_for(sector_bytes, gpu.timing.l1.fill_bytes_per_cycle);
+  machine.bulk_sector_cycles = time_for(
+      sector_bytes, std::max(gpu.timing.l1.fill_bytes_per_cycle, gpu.timing.l1.bulk_bytes_per_cycle));
   machine.store_sector_cycles = time_for(sector_bytes, gpu.timing.l1.store_bytes_per_cycle);
 
   const SharedTiming& shared = gpu.timing.shared;

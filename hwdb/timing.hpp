@@ -65,6 +65,7 @@ struct TensorTiming {
   std::array<double, matrix_type_count> mma_fma_per_cycle{};    // per SM, warp-level instructions
   std::array<double, matrix_type_count> wgmma_fma_per_cycle{};  // per SM, wgmma and tcgen05
   double wgmma_latency_cycles = 0;                              // beyond the time in the pipe
+  double wgmma_issue_share = 0;      // of a scheduler's time, that a running wgmma takes at the registers
   double sustained_clock_share = 0;  // of the boost clock, with the pipe full of random operands
   double active_clock_share = 0;     // the same under any lighter use of the pipe
   double streamed_load = 0;          // what operands that come from L2 add to the pipe's load, for its clock
@@ -111,7 +112,7 @@ struct L1Timing {
   double constant_address_cycles = 0;  // per SM and distinct address of an indexed constant load
   double bulk_latency_cycles = 0;      // what a bulk copy adds to the latency of its data
   double bulk_least_cycles = 0;        // that a bulk load holds the SM's link from L2, however small it is
-  double bulk_port_share = 1;          // of a wavefront, that a line of a bulk load takes at the data port
+  double bulk_bytes_per_cycle = 0;     // per SM, from L2, where bulk loads are faster than others
   double uniform_constant_bytes = 0;   // what a scheduler's cache of uniform constant loads holds
   double uniform_constant_miss_cycles =
       0;                            // per scheduler and 64 B line, for a loop that reads more than that

@@ -15,9 +15,6 @@
 namespace warpwise::inline model {
 namespace {
 
-// An asynchronous matrix instruction reads and writes its accumulators through both register banks.
-constexpr double accumulator_bank_share = 0.5;
-
 // The load/store unit takes in a warp's lanes at its own rate, which on most cards is half the data port's.
 double least_port_cycles(const Gpu& gpu) {
   return gpu.timing.pipe(Pipe::Memory).interval_cycles / gpu.issue.schedulers;
@@ -38,7 +35,8 @@ void add_instruction_demands(const LaunchFacts& facts, const WarpTrace& warp, De
                               ? std::max(timing.shared.shuffle_cycles, least_port_cycles(facts.gpu))
                               : segment->operand_cycles;
       scheduler[Resource::Tensor] += weights[index] * segment->tensor_cycles;
-      scheduler[Resource::Registers] += weights[index] * segment->tensor_cycles * accumulator_bank_share;
+      scheduler[Resource::Registers] +=
+          weights[index] * segment->tensor_cycles * timing.tensor.wgmma_issue_share;
       cost.demands[Resource::DataPort] += weights[index] * port;
       cost.shared_port_cycles += weights[index] * port;
       if (segment->action == Action::Barrier || segment->action == Action::BarrierArrive) {

@@ -18,7 +18,9 @@ RequestCost with_cluster_cost(RequestCost cost, const Instruction& instruction, 
   }
   // L2 is read once for a multicast, but each receiver takes in all of it.
   const auto receivers = static_cast<float>(std::max(1, std::popcount(event.receivers)));
-  cost.port_cycles *= receivers * static_cast<float>(timing.l1.bulk_port_share);
+  cost.port_cycles = 0;  // the copy engine has a way of its own into shared memory
+  if (timing.l1.bulk_bytes_per_cycle > timing.l1.fill_bytes_per_cycle)
+    cost.fill_cycles *= static_cast<float>(timing.l1.fill_bytes_per_cycle / timing.l1.bulk_bytes_per_cycle);
   cost.fill_cycles = std::max(
       receivers * cost.fill_cycles,
       static_cast<float>(std::max(timing.l1.bulk_least_cycles, event.wavefronts * timing.l1.request_cycles)));

@@ -86,8 +86,9 @@ class WordAccess {
     const Addresses addresses{warp_.rows[step_.in[0]], warp_.rows[step_.in[1]], access_, !loads};
     while (lanes != 0) {
       const Window& window = window_of(addresses, first_lane(lanes));
-      const Lanes served =
-          window.buffer == nullptr ? lanes & -lanes : lanes & locate(window, addresses, offsets_);
+      const Lanes served = window.buffer == nullptr
+                               ? lanes & -lanes
+                               : lanes & locate(window, addresses.low, addresses.high, offsets_);
       if (window.buffer == nullptr) {
         lose_results(served);
       } else if (access_.is_strong && window.is_global) {
@@ -111,10 +112,6 @@ class WordAccess {
 
   void lose_results(Lanes lanes) {
     for (const Ref ref : step_.out) warp_.set_unknown(ref, lanes, every_lane);
-  }
-
-  [[nodiscard]] unsigned unit_of(std::size_t rows) const {
-    return access_.bytes >= 4 * rows ? 4 : access_.bytes >= 2 * rows ? 2 : 1;
   }
 
   void serve(const Window& window, Lanes lanes) {
@@ -146,7 +143,7 @@ class WordAccess {
   void load(const Window& window, Lanes lanes) {
     const DeviceBuffer::State state = window.buffer->state();
     if (state == DeviceBuffer::State::Unknown) return lose_results(lanes);
-    const unsigned unit = unit_of(step_.out.size());
+    const unsigned unit = access_.element_bytes;
     gather({window.data(), offsets_, lanes, unit}, warp_.rows, step_.out);
     if (state == DeviceBuffer::State::Known && !warp_.has_unknown) return;
     for (std::size_t i = 0; i < step_.out.size(); ++i) {
@@ -162,7 +159,7 @@ class WordAccess {
   }
 
   void store(const Window& window, Lanes lanes) {
-    const unsigned unit = unit_of(values_.size());
+    const unsigned unit = access_.element_bytes;
     if (!warp_.has_unknown && window.is_known())
       return scatter({window.data(), offsets_, lanes, unit}, warp_.rows, values_);
     DeviceBuffer& buffer = *window.buffer;
@@ -220,7 +217,7 @@ class WordAccess {
       }
     }
     place.mark(bytes, unknown || (was_unknown && instruction.atomic != AtomicKind::Exchange));
-    const unsigned unit = unit_of(step_.out.size());
+    const unsigned unit = access_.element_bytes;
     for (std::size_t i = 0; i < step_.out.size(); ++i) {
       warp_.rows[step_.out[i]][lane] = old[i * unit / 4] >> (i * unit % 4 * 8) & low_mask(8 * unit);
       warp_.set_unknown(step_.out[i], Lanes{1} << lane, was_unknown ? every_lane : unsure_);

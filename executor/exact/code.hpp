@@ -59,6 +59,8 @@ enum class StepKind : std::uint8_t {
   Uncomputed,  // in[0] is the upper word of its address
 };
 
+inline constexpr std::uint8_t unusual = 0xff;
+
 struct Step {
   LaneLoop loop = nullptr;
   std::span<Ref> in, out;
@@ -67,9 +69,19 @@ struct Step {
   std::uint32_t mode = 0;  // as its kind or its loop says
   StepKind kind = StepKind::Compute;
   std::uint8_t pointer_inputs = 0;  // a bit for each of `in` through which a pointer may reach the result
+  std::uint8_t usual = unusual;     // the number of its loop in usual_loops.hpp
   bool spares_lanes = true;         // false: nothing is lost if it also writes the lanes of other paths
 
   [[nodiscard]] bool has_effect() const { return kind >= StepKind::Join; }
+};
+
+// What run_plain_steps needs of a step, in little space. Rows are offsets in bytes.
+struct PlainStep {
+  std::array<std::uint32_t, 4> in{};
+  std::array<std::uint32_t, 2> out{};
+  std::uint32_t mode = 0;
+  std::uint8_t number = 0;  // of what to do
+  bool spares_lanes = false;
 };
 
 // What an Act step needs of its instruction, close at hand.
@@ -79,6 +91,7 @@ struct Access {
   bool is_strong = false;  // threads of other blocks may use the same bytes meanwhile
   std::uint32_t bytes = 0;
   std::int64_t offset = 0;
+  std::uint32_t element_bytes = 0;  // of `bytes`, for each row that it loads or stores
 };
 
 struct Edge {
@@ -89,7 +102,8 @@ struct Edge {
 
 struct CodeBlock {
   std::vector<Step> steps;
-  Step end;  // its instruction and guard; a Call's `in` are the rows that it saves
+  std::vector<PlainStep> plain_steps;  // one for each, and one for the end
+  Step end;                            // its instruction and guard; a Call's `in` are the rows that it saves
   Action action = Action::None;
   Edge next, taken;  // a Call takes its callee
   std::uint32_t rank = no_index;
@@ -155,6 +169,7 @@ using LiveRows = std::vector<std::vector<Ref>>;  // at the start of each block, 
 LiveRows simplify_rows(Code& code);
 void find_origins(Code& code, const LiveRows& live);
 void allocate_rows(Code& code, const LiveRows& live);
+void list_plain_steps(Code& code);
 
 // The blocks that may run next after each. A return may go to any call's next block.
 std::vector<std::vector<std::uint32_t>> successors_of(const Code& code);

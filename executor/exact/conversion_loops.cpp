@@ -41,18 +41,6 @@ LaneFunction integer_conversion(Type integer, bool to_float) {
   }
 }
 
-// A finite magnitude to the nearest in a format of fewer bits, where it may pass the largest.
-U32 narrowed_magnitude(U32 magnitude, U32 fraction_bits, U32 bias) {
-  const U32 dropped = 23 - fraction_bits, rebias = (127 - bias) << 23;
-  const U32 normal = (magnitude - rebias + (1U << (dropped - 1)) - 1 + (magnitude >> dropped & 1)) >> dropped;
-  // Adding a number whose last place is the smallest subnormal rounds to a multiple of that.
-  const U32 anchor = rebias + ((dropped + 1) << 23);
-  const U32 subnormal =
-      std::bit_cast<U32>(std::bit_cast<float>(magnitude) + std::bit_cast<float>(anchor)) - anchor;
-  const U32 is_subnormal = 0 - U32{magnitude < rebias + (1U << 23)};
-  return (subnormal & is_subnormal) | (normal & ~is_subnormal);
-}
-
 }  // namespace
 
 LaneFunction conversion(Type to, Type from) {
@@ -80,11 +68,7 @@ LaneFunction conversion(Type to, Type from) {
       return (a & single_magnitude) > single_infinity ? 0x7fff : (a + 0x7fff + (a >> 16 & 1)) >> 16;
     });
   }
-  return over_lanes([](U32 a) {
-    const U32 magnitude = a & single_magnitude,
-              half = std::min(narrowed_magnitude(magnitude, 10, 15), 0x7c00U);
-    return magnitude > single_infinity ? 0x7fff : half | (a >> 16 & 0x8000);
-  });
+  return over_lanes([](float a) { return float_to_half(a); });
 }
 
 LaneFunction byte_float_conversion(bool to_byte) {

@@ -134,7 +134,7 @@ Lanes copy_whole_pieces(Warp& warp, const Step& step, Lanes lanes) {
                &from = window_at(warp, step, sources, first_lane(lanes));
   if (!to.is_known() || !from.is_known()) return 0;
   Row to_offsets, from_offsets;  // NOLINT(*-member-init)
-  lanes &= locate(to, targets, to_offsets) & locate(from, sources, from_offsets);
+  lanes &= locate(to, targets.low, zeros, to_offsets) & locate(from, sources.low, sources.high, from_offsets);
   const auto copy = [&, to = to.data(), from = from.data()](auto bytes) {
     each_lane(lanes,
               [&](unsigned lane) { std::memcpy(to + to_offsets[lane], from + from_offsets[lane], bytes); });

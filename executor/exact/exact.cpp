@@ -81,6 +81,7 @@ ExactKernel::ExactKernel(Program program, VariableAddresses variables) {
   const exact::LiveRows live = exact::simplify_rows(*code);
   exact::find_origins(*code, live);
   exact::allocate_rows(*code, live);
+  exact::list_plain_steps(*code);
   code_ = std::move(code);
 }
 

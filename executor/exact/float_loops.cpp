@@ -3,8 +3,8 @@
 #include <limits>
 #include <stdexcept>
 
-#include "executor/exact/over_lanes.hpp"
 #include "executor/exact/quads.hpp"
+#include "executor/exact/usual_loops.hpp"
 
 namespace warpwise::inline executor::exact {
 namespace {
@@ -89,11 +89,11 @@ LaneFunction double_arithmetic(Opcode code) {
 }
 
 LaneFunction single_arithmetic(Opcode code) {
-  if (code == Opcode::Add) return over_lanes([](float a, float b) { return a + b; });
-  if (code == Opcode::Sub) return over_lanes([](float a, float b) { return a - b; });
-  if (code == Opcode::Mul) return over_lanes([](float a, float b) { return a * b; });
+  if (code == Opcode::Add) return usual::loop(usual::add<float>);
+  if (code == Opcode::Sub) return usual::loop(usual::subtract<float>);
+  if (code == Opcode::Mul) return usual::loop(usual::multiply<float>);
   if (code == Opcode::Div) return over_lanes([](float a, float b) { return a / b; });
-  return over_lanes([](float a, float b, float c) { return std::fma(a, b, c); });
+  return usual::loop(usual::fused);
 }
 
 template <class T>

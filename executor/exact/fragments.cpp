@@ -96,7 +96,7 @@ void move_matrices(Warp& warp, const Step& step, Lanes lanes) {
   const Addresses addresses{warp.rows[step.in[0]], warp.rows[step.in[1]], access, true};
   const Window& window = window_at(warp, step, addresses, 0);
   Row offsets;  // NOLINT(*-member-init)
-  if (const Lanes outside = naming & ~locate(window, addresses, offsets)) {
+  if (const Lanes outside = naming & ~locate(window, addresses.low, addresses.high, offsets)) {
     window_at(warp, step, addresses, first_lane(outside));  // names the fault, if it is one
     throw Stop{ExactStatus::Undecidable, step.instruction, "a matrix lies in more than one memory"};
   }

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "executor/exact/over_lanes.hpp"
+#include "executor/exact/usual_loops.hpp"
 #include "support/bits.hpp"
 
 namespace warpwise::inline executor::exact {
@@ -37,15 +37,15 @@ LaneFunction logic_function(U32 table) {
 LaneFunction word_function(Opcode code, unsigned mode) {
   switch (code) {
     case Opcode::Move:
-      return over_lanes([](U32 a) { return a; });
+      return usual::loop(usual::move);
     case Opcode::Select:
-      return over_lanes([](U32 a, U32 b, U32 c) { return c != 0 ? a : b; });
+      return usual::loop(usual::select);
     case Opcode::And:
-      return over_lanes([](U32 a, U32 b) { return a & b; });
+      return usual::loop(usual::both);
     case Opcode::Or:
-      return over_lanes([](U32 a, U32 b) { return a | b; });
+      return usual::loop(usual::either);
     case Opcode::Xor:
-      return over_lanes([](U32 a, U32 b) { return a ^ b; });
+      return usual::loop(usual::differ);
     case Opcode::Logic3:
       return logic_function<0x3c, 0x80, 0x96, 0xc0, 0xd8, 0xe8, 0xf8, 0xfc, 0xfe>(mode);
     case Opcode::Permute:
@@ -60,13 +60,13 @@ template <class T>
 LaneFunction modular_function(Opcode code, unsigned mode) {
   switch (code) {
     case Opcode::Add:
-      return over_lanes([](InRows<T> a, InRows<T> b) { return a + b; });
+      return usual::loop(usual::add<InRows<T>>);
     case Opcode::Sub:
-      return over_lanes([](InRows<T> a, InRows<T> b) { return a - b; });
+      return usual::loop(usual::subtract<InRows<T>>);
     case Opcode::Mul:
-      return over_lanes([](T a, T b) { return a * b; });
+      return usual::loop(usual::multiply<T>);
     case Opcode::MulAdd:
-      return over_lanes([](T a, T b, T c) { return a * b + c; });
+      return usual::loop(usual::multiply_add<T>);
     case Opcode::Neg:
       return over_lanes([](T a) { return 0 - a; });
     case Opcode::ShiftLeft:
@@ -98,31 +98,20 @@ LaneFunction modular_function(Opcode code, unsigned mode) {
 }
 
 template <class T>
-bool is_below(InRows<T> a, InRows<T> b) {
-  if constexpr (sizeof(T) == 8) {
-    using Upper = std::conditional_t<std::is_signed_v<T>, std::int32_t, U32>;
-    return (static_cast<Upper>(a.high) < static_cast<Upper>(b.high)) | ((a.high == b.high) & (a.low < b.low));
-  } else {
-    return a < b;
-  }
-}
-
-// Each relation is one of three, or its negation, which has both of the others' bits.
-template <class T>
 LaneFunction integer_comparison(unsigned relation) {
-  using Rows = InRows<T>;
+  using Ordered = std::conditional_t<sizeof(T) == 8, OrderedHalves<std::is_signed_v<T>>, T>;
   switch (relation & (Less | Equal | Greater)) {
     case Less:
     case Greater | Equal:
-      return over_lanes([](Rows a, Rows b, Mode m) { return U32{is_below<T>(a, b)} ^ (m.bits / Equal & 1); });
+      return usual::loop(usual::below<Ordered>);
     case Greater:
     case Less | Equal:
-      return over_lanes([](Rows a, Rows b, Mode m) { return U32{is_below<T>(b, a)} ^ (m.bits / Equal & 1); });
+      return usual::loop(usual::above<Ordered>);
     case Equal:
     case Less | Greater:
-      return over_lanes([](Rows a, Rows b, Mode m) { return U32{a == b} ^ (m.bits / Less & 1); });
+      return usual::loop(usual::equal<InRows<std::make_unsigned_t<T>>>);
     default:
-      return over_lanes([](Rows, Rows, Mode m) { return m.bits & 1; });
+      return comparison<T>();
   }
 }
 
@@ -162,9 +151,9 @@ LaneFunction typed_integer_function(Opcode code, unsigned mode) {
         return b == 0 ? ~Bits{0} : rest;
       });
     case Opcode::Min:
-      return over_lanes([](T a, T b) { return a < b ? a : b; });
+      return usual::loop(usual::least<T>);
     case Opcode::Max:
-      return over_lanes([](T a, T b) { return a < b ? b : a; });
+      return usual::loop(usual::most<T>);
     case Opcode::Abs:
       return over_lanes([](Bits a) { return a >> (width<T> - 1) != 0 ? 0 - a : a; });
     case Opcode::Compare:
@@ -208,29 +197,22 @@ LaneFunction integer_function(Opcode code, Type type, unsigned mode) {
   }
 }
 
-LaneFunction fixed_shift(Opcode code, Type type) {
-  if (code == Opcode::ShiftLeft) return over_lanes([](U32 a, Mode bits) { return a << bits.bits; });
-  if (!is_signed(type)) return over_lanes([](U32 a, Mode bits) { return a >> bits.bits; });
-  return over_lanes([](std::int32_t a, Mode bits) { return a >> bits.bits; });
+LaneFunction fixed_left_shift() { return usual::loop(usual::shift_left); }
+
+LaneFunction fixed_extraction(Type type) {
+  return is_signed(type) ? usual::loop(usual::field<std::int32_t>) : usual::loop(usual::field<U32>);
 }
 
-LaneFunction fixed_funnel() {
-  return over_lanes([](U32 low, U32 high, Mode bits) { return low >> bits.bits | high << (32 - bits.bits); });
-}
+LaneFunction fixed_insertion() { return usual::loop(usual::insert); }
+
+LaneFunction fixed_funnel() { return usual::loop(usual::funnel); }
 
 LaneFunction fixed_permutation() {
   return over_lanes([](U32 a, U32 b, Mode selector) { return permuted(a, b, selector.bits); });
 }
 
 LaneFunction scaled_index(Type type) {
-  if (!is_signed(type)) {
-    return over_lanes([](U32 a, Halves base, Mode bits) {
-      return Halves{a << bits.bits, a >> (32 - bits.bits)} + base;
-    });
-  }
-  return over_lanes([](std::int32_t a, Halves base, Mode bits) {
-    return Halves{static_cast<U32>(a) << bits.bits, static_cast<U32>(a >> (32 - bits.bits))} + base;
-  });
+  return is_signed(type) ? usual::loop(usual::index<std::int32_t>) : usual::loop(usual::index<U32>);
 }
 
 }  // namespace warpwise::inline executor::exact

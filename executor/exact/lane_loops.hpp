@@ -10,6 +10,7 @@ struct LaneFunction {
   LaneLoop loop = nullptr;
   std::array<std::uint8_t, 3> operand_rows{};  // 0 for an operand that it does not take
   std::uint8_t result_rows = 0;
+  std::uint8_t usual = unusual;
 };
 
 // `type` has 32 or 64 bits. Move, Select, Permute and the logical operations have 32 only.
@@ -18,8 +19,10 @@ LaneFunction integer_function(Opcode code, Type type, unsigned mode);
 LaneFunction float_function(Opcode code, Type type, unsigned mode);
 
 // Operations on words whose last operand is fixed. It is the step's `mode`.
-LaneFunction fixed_shift(Opcode code, Type type);  // by 0 to 31 bits
-LaneFunction fixed_funnel();                       // the word that starts at bit 1 to 31 of two
+LaneFunction fixed_left_shift();           // by 0 to 31 bits
+LaneFunction fixed_extraction(Type type);  // left by the mode's second byte, then right by its first
+LaneFunction fixed_insertion();            // as Insert, of 1 to 32 bits within the word
+LaneFunction fixed_funnel();               // the word that starts at bit 1 to 31 of two
 LaneFunction fixed_permutation();
 LaneFunction scaled_index(Type type);  // a word, widened and shifted left by 1 to 31 bits, plus 64 bits
 

@@ -25,8 +25,18 @@ inline constexpr Row lane_bits = [] {
 inline unsigned first_lane(Lanes lanes) { return static_cast<unsigned>(std::countr_zero(lanes)); }
 inline bool has_lane(Lanes lanes, unsigned lane) { return (lanes >> lane & 1) != 0; }
 
-Lanes true_lanes(const Row& row);
-void copy_lanes(Row& to, const Row& from, Lanes lanes);
+inline Lanes true_lanes(const Row& row) {
+  Lanes lanes = 0;
+  WARPWISE_INDEPENDENT_LANES
+  for (unsigned lane = 0; lane < lane_count; ++lane) lanes |= lane_bits[lane] & (0 - Lanes{row[lane] != 0});
+  return lanes;
+}
+
+inline void copy_lanes(Row& to, const Row& from, Lanes lanes) {
+  WARPWISE_INDEPENDENT_LANES
+  for (unsigned lane = 0; lane < lane_count; ++lane)
+    to[lane] ^= (to[lane] ^ from[lane]) & (0 - Lanes{(lanes & lane_bits[lane]) != 0});
+}
 
 template <class Visit>
 void each_lane(Lanes lanes, const Visit& visit) {

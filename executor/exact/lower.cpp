@@ -31,12 +31,21 @@ bool needs_step(const Instruction& instruction) {
 
 class Lowering {
  public:
-  explicit Lowering(Code& code) : code_(code), writer_(code) {}
+  explicit Lowering(Code& code) : code_(code), writer_(code), constants_(code.program.slot_count) {
+    const auto count_write = [&](Slot slot) {
+      if (slot != no_slot) ++constants_[slot].writes;
+    };
+    for (const Instruction& instruction : code.program.instructions) {
+      for (const Operation& operation : instruction.operations) count_write(operation.result);
+      std::ranges::for_each(instruction.results, count_write);
+    }
+  }
 
   void lower(std::uint32_t index, CodeBlock& block) {
     const Instruction& instruction = code_.program.instructions[index];
     const ExactMeaning::Kind kind = meaning_of(instruction).kind;
     writer_.begin(block.steps, index);
+    block_ = block.rank;
     guarded_.clear();
     guard_ = no_ref;
     if (instruction.guard != no_slot) {
@@ -69,7 +78,9 @@ class Lowering {
   Words read(const Operand& operand) {
     if (!operand.is_slot()) return writer_.number(operand.bits);
     const auto found = guarded_.find(operand.slot);
-    return found != guarded_.end() ? found->second : rows_of(operand.slot);
+    if (found != guarded_.end()) return found->second;
+    const HeldConstant& held = constants_[operand.slot];
+    return held.value && (held.writes == 1 || held.block == block_) ? *held.value : rows_of(operand.slot);
   }
 
   // Rows from `first_new` on were made for this value alone.
@@ -77,6 +88,9 @@ class Lowering {
     if (slot == no_slot) return;
     const auto is_new = [&](Ref ref) { return ref >= first_new && !is_constant(ref); };
     const Words to = rows_of(slot);
+    const bool is_fixed = guard_ == no_ref && is_constant(value.low) && is_constant(value.high);
+    constants_[slot].value = is_fixed ? std::optional(value) : std::nullopt;
+    constants_[slot].block = block_;
     if (guard_ != no_ref) {
       if (!is_new(value.low) && value.low != to.low) value.low = writer_.apply_word(Opcode::Move, value.low);
       if (!is_new(value.high)) value.high = writer_.apply_word(Opcode::Move, value.high);
@@ -173,7 +187,9 @@ class Lowering {
     return {low, bits_of(type) == 64 ? high : writer_.word(0)};
   }
 
-  void add_access(const Access& access, const std::vector<Ref>& in, const std::vector<Ref>& out) {
+  void add_access(Access access, const std::vector<Ref>& in, const std::vector<Ref>& out) {
+    const std::size_t rows = access.action == Action::Store ? in.size() - 2 : out.size();
+    access.element_bytes = access.bytes >= 4 * rows ? 4 : access.bytes >= 2 * rows ? 2 : 1;
     writer_.add(StepKind::Act, in, out, guard_).mode = static_cast<std::uint32_t>(code_.accesses.size());
     code_.accesses.push_back(access);
   }
@@ -212,6 +228,9 @@ class Lowering {
       append(out, slot != no_slot ? rows_of(slot) : Words{writer_.new_row(), writer_.new_row()}, wide);
     const bool is_strong = instruction.polls || instruction.bypasses_l1 || action == Action::Atomic;
     add_access({action, instruction.space, is_strong, instruction.bytes, instruction.offset}, in, out);
+    for (const Slot slot : instruction.results) {
+      if (slot != no_slot) constants_[slot].value.reset();
+    }
     if (wide) return;
     guarded_.clear();
     for (const Slot slot : instruction.results) {
@@ -234,8 +253,16 @@ class Lowering {
     commit_guarded();
   }
 
+  // The constant that a slot was last given. Compilers put many an immediate operand in a register first.
+  struct HeldConstant {
+    std::optional<Words> value;
+    std::uint32_t block = 0, writes = 0;  // where that was; how many the whole program has
+  };
+
   Code& code_;
   StepWriter writer_;
+  std::vector<HeldConstant> constants_;
+  std::uint32_t block_ = 0;  // the rank of the one that is being written
   Ref guard_ = no_ref, members_ = no_ref;
   std::map<Slot, Words> guarded_;  // what a guarded instruction has written so far
 };
@@ -257,11 +284,11 @@ void lower_program(Code& code) {
   for (const BasicBlock& from : flow.blocks) {
     CodeBlock& block = code.blocks.emplace_back();
     if (from.rank == no_index) continue;
+    block.rank = from.rank;
     for (std::uint32_t index = from.first; index < from.first + from.count; ++index)
       lowering.lower(index, block);
     const Instruction& last = code.instruction(block.end);
     block.action = is_control(last.action) ? last.action : Action::None;
-    block.rank = from.rank;
     block.next = edge_to(flow, from, from.next);
     block.taken = edge_to(flow, from, last.action == Action::Call ? from.callee : from.taken);
     std::vector<Ref> saved;

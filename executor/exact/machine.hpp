@@ -121,6 +121,8 @@ struct NamedBarrier {
 
 // Addresses that lead to one buffer, as an instruction's registers hold them (see windows.hpp).
 struct Window {
+  static constexpr std::uint32_t sign = 1U << 31;
+
   DeviceBuffer* buffer = nullptr;
   std::uint64_t offset = 0;  // in the buffer, of `first`
   std::uint32_t high = 0, high_mask = 0, first = 0, span = 0, misalignment = 0;
@@ -132,7 +134,6 @@ struct Window {
     return buffer != nullptr && buffer->state() == DeviceBuffer::State::Known;
   }
   [[nodiscard]] bool holds(std::uint32_t low_word, std::uint32_t high_word) const {
-    constexpr std::uint32_t sign = 1U << 31;
     const std::uint32_t at = low_word - first;
     return (((span - at) & sign) | (at & (sign | misalignment)) | ((high_word ^ high) & high_mask)) == 0;
   }
@@ -181,6 +182,12 @@ struct Turn {
 };
 // Runs the warp until all its lanes wait or have exited, or for a few thousand instructions.
 Turn take_turn(Warp& warp);
+
+// plain_steps.cpp
+
+// Runs the block's steps from `first` on, and returns the number of the first that needs more care. The warp
+// must have nothing unknown.
+std::size_t run_plain_steps(Warp& warp, const CodeBlock& block, std::size_t first, Lanes lanes);
 
 // synchronise.cpp
 

@@ -7,7 +7,6 @@
 #include "executor/exact/fragments.hpp"
 #include "executor/exact/narrow_floats.hpp"
 #include "executor/exact/quads.hpp"
-#include "ir/float_bits.hpp"
 
 namespace warpwise::inline executor::exact {
 namespace {
@@ -53,26 +52,26 @@ WARPWISE_WIDE_VECTORS void unpack_planes(const Row& low, const Row& high, Elemen
 WARPWISE_WIDE_VECTORS void pack_plane(const Plane& sums, const MatrixProduct& product, unsigned shift,
                                       Row& low, Row& high) {
   using Limits = std::numeric_limits<std::int32_t>;
+  const auto each = [&](Row& row, auto bits_of_sum) {
+    WARPWISE_INDEPENDENT_LANES
+    for (unsigned lane = 0; lane < lane_count; ++lane)
+      row[lane] = static_cast<std::uint32_t>(bits_of_sum(sums[lane], row[lane]));
+  };
+  const auto bits = [](double value) { return std::bit_cast<std::uint64_t>(value); };
+  using Word = std::uint32_t;
   if (product.d == Element::F32) {
-    for (unsigned lane = 0; lane < lane_count; ++lane)
-      low[lane] = std::bit_cast<std::uint32_t>(static_cast<float>(sums[lane]));
-    return;
-  }
-  if (product.d == Element::S32 && !product.saturates) {
-    // Adding this leaves a whole number's lower word in the double's.
-    constexpr double anchor = 0x1.8p52;
-    for (unsigned lane = 0; lane < lane_count; ++lane)
-      low[lane] = static_cast<std::uint32_t>(std::bit_cast<std::uint64_t>(sums[lane] + anchor));
-    return;
-  }
-  for (unsigned lane = 0; lane < lane_count; ++lane) {
-    const double sum =
-        product.saturates ? std::clamp<double>(sums[lane], Limits::min(), Limits::max()) : sums[lane];
-    const std::uint64_t bits = product.d == Element::S32
-                                   ? static_cast<std::int64_t>(sum)
-                                   : float_to_bits(sum, product.d == Element::F64 ? Type::F64 : Type::F16);
-    if (product.d == Element::F64) high[lane] = bits >> 32;
-    low[lane] = static_cast<std::uint32_t>(bits << shift) | (shift != 0 ? low[lane] : 0);
+    each(low, [](double sum, Word) { return std::bit_cast<Word>(static_cast<float>(sum)); });
+  } else if (product.d == Element::F16) {
+    each(low,
+         [=](double sum, Word old) { return double_to_half(sum) << shift | (old & ((1U << shift) - 1)); });
+  } else if (product.d == Element::S32) {
+    constexpr double anchor = 0x1.8p52;  // adding it leaves a whole number's lower word in the double's
+    const double least = product.saturates ? Limits::min() : -anchor,
+                 most = product.saturates ? Limits::max() : anchor;
+    each(low, [=](double sum, Word) { return bits(std::clamp(sum, least, most) + anchor); });
+  } else {
+    each(low, [=](double sum, Word) { return bits(sum); });
+    each(high, [=](double sum, Word) { return bits(sum) >> 32; });
   }
 }
 

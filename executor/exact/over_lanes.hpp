@@ -24,6 +24,16 @@ struct Halves {
   }
   friend bool operator==(Halves a, Halves b) { return ((a.low ^ b.low) | (a.high ^ b.high)) == 0; }
 };
+template <bool has_sign>
+struct OrderedHalves {
+  U32 low;
+  std::conditional_t<has_sign, std::int32_t, U32> high;
+
+  friend bool operator<(OrderedHalves a, OrderedHalves b) {
+    return (U32{a.high < b.high} | (U32{a.high == b.high} & U32{a.low < b.low})) != 0;
+  }
+};
+
 // Parameters that are not rows.
 struct Mode {
   U32 bits;
@@ -41,13 +51,13 @@ struct Input {
   const U32 *low = nullptr, *high = nullptr;
   U32 mode;
 
-  Input(const Step& step, const RowFile& rows, unsigned first) : mode(step.mode) {
-    if constexpr (rows_for<T> != 0) low = rows[step.in[first]].data();
-    if constexpr (rows_for<T> == 2) high = rows[step.in[first + 1]].data();
+  Input(const auto& rows, const auto& in, unsigned first, U32 given_mode) : mode(given_mode) {
+    if constexpr (rows_for<T> != 0) low = rows[in[first]].data();
+    if constexpr (rows_for<T> == 2) high = rows[in[first + 1]].data();
   }
   T operator[](unsigned lane) const {
-    if constexpr (std::is_same_v<T, Halves>) {
-      return {low[lane], high[lane]};
+    if constexpr (std::is_class_v<T> && rows_for<T> == 2) {
+      return {low[lane], static_cast<decltype(T::high)>(high[lane])};
     } else if constexpr (rows_for<T> == 2) {
       return std::bit_cast<T>(low[lane] | U64{high[lane]} << 32);
     }
@@ -60,10 +70,13 @@ struct Input {
 template <class Function, class Result, class A, class B = Unused, class C = Unused, class D = Unused>
 struct LoopOf {
   WARPWISE_WIDE_VECTORS static void run(const Step& step, const RowFile& rows, Row& low, Row& high) {
-    const Input<A> a(step, rows, 0);
-    const Input<B> b(step, rows, rows_for<A>);
-    const Input<C> c(step, rows, rows_for<A> + rows_for<B>);
-    const Input<D> d(step, rows, 0);
+    apply(rows, step.in, step.mode, low, high);
+  }
+  static void apply(const auto& rows, const auto& in, U32 mode, Row& low, Row& high) {
+    const Input<A> a(rows, in, 0, mode);
+    const Input<B> b(rows, in, rows_for<A>, mode);
+    const Input<C> c(rows, in, rows_for<A> + rows_for<B>, mode);
+    const Input<D> d(rows, in, 0, mode);
     WARPWISE_INDEPENDENT_LANES
     for (unsigned lane = 0; lane < lane_count; ++lane) {
       Result result{};
@@ -92,13 +105,13 @@ struct LoopOf {
 };
 
 template <class Function, class Result, class... Operands>
-LaneFunction loop_with_signature(Result (Function::*)(Operands...) const) {
-  return LoopOf<Function, Result, Operands...>::function();
+LoopOf<Function, Result, Operands...> loop_of(Result (Function::*)(Operands...) const) {
+  return {};
 }
 
 template <class Function>
 LaneFunction over_lanes(Function) {
-  return loop_with_signature(&Function::operator());
+  return loop_of(&Function::operator()).function();
 }
 
 // For any Relation.

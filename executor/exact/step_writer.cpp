@@ -72,6 +72,7 @@ Words StepWriter::call(const LaneFunction& function, const std::array<Words, 3>&
   if (function.result_rows > 1) out.push_back(new_row());
   Step& step = add(StepKind::Compute, in, out);
   step.loop = function.loop;
+  step.usual = function.usual;
   step.mode = mode;
   step.pointer_inputs = static_cast<std::uint8_t>(pointer_inputs);
   return {out[0], out.size() > 1 ? out[1] : word(0)};
@@ -80,7 +81,8 @@ Words StepWriter::call(const LaneFunction& function, const std::array<Words, 3>&
 // By less than the type's width. Each word has a step of its own, since one of the two is often not read.
 Words StepWriter::shifted(Opcode code, Type type, Words a, std::uint32_t bits) {
   const auto shift = [&](Ref ref, std::uint32_t by) {
-    return call(fixed_shift(code, type), {Words{ref}}, by).low;
+    return call(code == Opcode::ShiftLeft ? fixed_left_shift() : fixed_extraction(type), {Words{ref}}, by)
+        .low;
   };
   const auto funnel = [&](std::uint32_t first) {
     return call(fixed_funnel(), {Words{a.low}, Words{a.high}}, first).low;
@@ -138,9 +140,8 @@ Words StepWriter::truncated(Words value, Type type) {
 
 Words StepWriter::extended(Words value, Type type) {
   if (!is_signed(type) || bits_of(type) == 64) return truncated(value, type);
-  const Ref spare = word(32 - bits_of(type));
-  if (bits_of(type) < 32)
-    value = apply(Opcode::ShiftRight, Type::S32, {apply_word(Opcode::ShiftLeft, value.low, spare)}, {spare});
+  const unsigned spare = 32 - bits_of(type);
+  if (spare > 0) value = call(fixed_extraction(type), {value}, spare << 8 | spare);
   return {value.low, apply(Opcode::ShiftRight, Type::S32, value, {word(31)}).low};
 }
 
@@ -185,16 +186,11 @@ std::optional<Words> StepWriter::fixed_field(const Operation& operation, Words a
     Words field = narrow(*first < 32 ? a.low : a.high);
     const std::uint32_t above = 32 - *first % 32 - *third;
     const Type as = is_signed(type) ? Type::S32 : Type::U32;
-    if (above > 0) field = apply(Opcode::ShiftLeft, as, field, {word(above)});
-    if (*third < 32) field = apply(Opcode::ShiftRight, as, field, {word(32 - *third)});
+    if (*third < 32) field = call(fixed_extraction(as), {field}, above << 8 | (32 - *third));
     return type == Type::S64 ? extended(field, as) : field;
   }
-  if (operation.code == Opcode::Insert && third && (*third & 0xff) + (*third >> 8) <= 32) {
-    constexpr unsigned b_where_c_else_a = 0xd8;
-    const Ref placed = apply_word(Opcode::ShiftLeft, b.low, word(*third & 0xff));
-    const Ref mask = word(static_cast<std::uint32_t>(low_mask(*third >> 8) << (*third & 0xff)));
-    return truncated({apply_word(Opcode::Logic3, a.low, placed, mask, b_where_c_else_a), a.high}, type);
-  }
+  if (operation.code == Opcode::Insert && third && *third >> 8 > 0 && (*third & 0xff) + (*third >> 8) <= 32)
+    return truncated({call(fixed_insertion(), {a, b}, *third, 0b01).low, a.high}, type);
   return std::nullopt;
 }
 
@@ -261,8 +257,9 @@ Words StepWriter::convert(Type to, Type from, Words a, Rounding rounding) {
   if (meaning_->byte_format && to == Type::U8) return call(byte_float_conversion(true), {a}, format);
   if (!is_float(to)) return convert_to_integer(to, from, a, rounding);
   if (!is_half(to)) return rounded(call(conversion(to, word_type(from)), {a}), rounding);
-  if (!is_float(from) && bits_of(from) <= 16)  // a single holds it exactly
-    return convert(to, Type::F32, call(conversion(Type::F32, Type::S32), {a}), rounding);
+  // A single holds such an integer exactly, or else it is far beyond a half.
+  if (!is_float(from) && (bits_of(from) <= 16 || to == Type::F16))
+    return convert(to, Type::F32, call(conversion(Type::F32, word_type(from)), {a}), rounding);
   if (from == Type::F32 && rounding == Rounding::Nearest) return call(conversion(to, from), {a});
   return call(conversion(to, Type::F64), {convert(Type::F64, from, a, rounding)},
               static_cast<unsigned>(rounding));

@@ -34,6 +34,7 @@ class WarpTurn {
 
   // Lanes in a function rank as its call does, and after the lanes that have yet to make the call.
   [[nodiscard]] std::strong_ordering compare(const Path& a, const Path& b) const {
+    if (a.calls.empty() && b.calls.empty() && a.rank != b.rank) return a.rank <=> b.rank;
     const auto rank_at = [&](const Path& path, std::size_t depth) {
       return depth < path.calls.size() ? code_.blocks[path.calls[depth]].rank : path.rank;
     };
@@ -44,6 +45,8 @@ class WarpTurn {
   }
 
   void sort_and_merge() {
+    const auto is_not_before = [&](const Path& a, const Path& b) { return compare(a, b) >= 0; };
+    if (std::ranges::adjacent_find(paths_, is_not_before) == paths_.end()) return;
     std::ranges::sort(paths_, [&](const Path& a, const Path& b) { return compare(a, b) < 0; });
     for (std::size_t i = paths_.size(); i-- > 1;) {
       if (compare(paths_[i - 1], paths_[i]) != 0) continue;
@@ -101,23 +104,17 @@ class WarpTurn {
   bool run_steps(Path& path) {
     const CodeBlock& block = code_.blocks[path.block];
     const Lanes lanes = path.lanes;
-    const bool is_whole = lanes == warp_.live;
     path.rank = block.rank;
-    Row* const own = rows_.bases[0];
-    bool is_known = !warp_.has_unknown;
-    for (const Step& step : std::span(block.steps).subspan(path.step)) {
-      if (step.kind < StepKind::Rounded && is_known && (is_whole || !step.spares_lanes)) [[likely]] {
-        step.loop(step, rows_, own[step.out.front()], own[step.out.back()]);
-        continue;
-      }
-      if (step.loop != nullptr) {
+    for (std::size_t index = path.step; index < block.steps.size(); ++index) {
+      if (!warp_.has_unknown) index = run_plain_steps(warp_, block, index, lanes);
+      if (index == block.steps.size()) break;
+      if (const Step& step = block.steps[index]; step.loop != nullptr) {
         compute(step, lanes);
       } else if (!perform(step, lanes)) {
-        path.step = static_cast<std::uint32_t>(&step - block.steps.data());
+        path.step = static_cast<std::uint32_t>(index);
         path.waits = true;
         return false;
       }
-      is_known = !warp_.has_unknown;
     }
     turn_.instructions += block.instructions;
     return true;
@@ -137,7 +134,7 @@ class WarpTurn {
     return any & (a | (true_lanes(rows_[step.in[0]]) ^ flip)) & (b | (true_lanes(rows_[step.in[1]]) ^ flip));
   }
 
-  [[gnu::noinline]] void compute(const Step& step, Lanes lanes) {
+  void compute(const Step& step, Lanes lanes) {
     constexpr std::array modes = {FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD};  // as in Rounding
     const Lanes unknown = warp_.has_unknown ? unknown_result(step) : 0;
     if (step.kind == StepKind::Rounded) std::fesetround(modes[step.mode]);
@@ -153,7 +150,7 @@ class WarpTurn {
   }
 
   // False if the path must wait there.
-  [[gnu::noinline]] bool perform(const Step& step, Lanes path_lanes) {
+  bool perform(const Step& step, Lanes path_lanes) {
     const Lanes lanes = guarded_lanes(step, path_lanes);
     if (lanes == 0) return true;
     const Lanes unsure = step.guard == no_ref ? 0 : warp_.unknown_in(step.guard) & lanes;

@@ -45,28 +45,10 @@ namespace {
 }  // namespace
 
 const Window& window_at(Warp& warp, const Step& step, const Addresses& addresses, unsigned lane) {
-  Window& window = warp.block->windows[2 * step.mode + addresses.number];
-  // Local memory is each warp's own.
-  if (window.lane_bytes != 0)
-    window.buffer = window.in_frames && warp.frames ? &warp.frames->buffer : nullptr;
+  Window& window = last_window(warp, step, addresses.number);
   if (window.buffer == nullptr || !window.holds(addresses.low[lane], addresses.high[lane]))
     window = open_window(warp, step, addresses, lane);
   return window;
-}
-
-WARPWISE_WIDE_VECTORS Lanes locate(const Window& window, const Addresses& addresses, Row& offsets) {
-  const Window copy = window;
-  const Row &low = addresses.low, &high = addresses.high;
-  Lanes inside = 0;
-  WARPWISE_INDEPENDENT_LANES
-  for (unsigned lane = 0; lane < lane_count; ++lane) {
-    inside |= lane_bits[lane] & (0 - Lanes{copy.holds(low[lane], high[lane])});
-    offsets[lane] = low[lane] - copy.first;
-  }
-  if (copy.lane_bytes != 0) {
-    for (unsigned lane = 0; lane < lane_count; ++lane) offsets[lane] += lane * copy.lane_bytes;
-  }
-  return inside;
 }
 
 }  // namespace warpwise::inline executor::exact

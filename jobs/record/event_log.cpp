@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "jobs/program/held_data.hpp"
+#include "support/interrupt.hpp"
 
 namespace warpwise::inline jobs {
 
@@ -68,8 +69,20 @@ void EventLog::write_what_is_ready() {
 }
 
 void EventLog::write_all() {
-  while (!waiting_.empty()) write_first();
-  writer_.flush();
+  constexpr std::chrono::milliseconds patience{20};
+  for (write_what_is_ready(); !waiting_.empty(); write_what_is_ready()) {
+    writer_.flush();
+    check_interrupt();
+    waiting_.front().launch.wait_for(patience);
+  }
+}
+
+void EventLog::write_all_at_once() {
+  for (Waiting& each : waiting_) {
+    if (each.launch.valid() && each.launch.wait_for(std::chrono::seconds(0)) != std::future_status::ready)
+      each.launch = {};
+  }
+  write_what_is_ready();
 }
 
 }  // namespace warpwise::inline jobs

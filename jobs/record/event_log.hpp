@@ -28,7 +28,8 @@ class EventLog {
   RecordingWriter& writer() { return writer_; }
 
   void write_what_is_ready();
-  void write_all();
+  void write_all();                            // may throw as check_interrupt does
+  void write_all_at_once();                    // launches that are not ready have no data
   [[nodiscard]] RecordResult summary() const;  // of what has been written
 
  private:

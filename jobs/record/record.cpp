@@ -85,8 +85,8 @@ int serve_program(ForegroundProgram program, int listener, RecordSession& sessio
 }  // namespace
 
 RecordResult record_program(const RecordRequest& request) {
-  const TemporaryFolder meeting;
-  const std::string socket_path = meeting.file("recorder");
+  std::optional<TemporaryFolder> meeting(std::in_place);
+  const std::string socket_path = meeting->file("recorder");
   const Descriptor listener(listen_for_recorders(socket_path));
   const std::vector<std::string> settings = recorder_settings(socket_path);
   // Before an earlier recording is replaced.
@@ -98,7 +98,16 @@ RecordResult record_program(const RecordRequest& request) {
                         .log = {request.folder, std::filesystem::path(name).filename()}};
   const int status =
       serve_program({request.command, settings, request.output_to_stderr}, listener.get(), session);
-  session.log.write_all();
+  try {
+    session.log.write_all();
+  } catch (...) {
+    session.log.write_all_at_once();
+    session.log.note(
+        "`record` was stopped before it had found the data of every launch, so some lack theirs.");
+    session.log.writer().finish(status);
+    meeting.reset();  // a signal ends the process here, without a wait for the workers
+    throw;
+  }
   for (const std::string& note : session.keeper ? session.keeper->notes() : std::vector<std::string>())
     session.log.note(note);
   session.log.writer().finish(status);

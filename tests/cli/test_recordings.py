@@ -343,6 +343,26 @@ def test_an_interrupt_ends_the_program_and_keeps_the_recording(warpwise, pretend
     assert (process.returncode, result["program_status"], result["launches"]) == (143, 143, 1)
 
 
+def test_an_interrupt_after_the_program_has_ended_keeps_its_launches(
+    warpwise, pretend, tmp_path, monkeypatch
+):
+    tool = tmp_path / "nvdisasm"
+    tool.write_text("#!/bin/sh\nexec sleep 100\n")
+    tool.chmod(0o755)
+    monkeypatch.setenv("WARPWISE_NVDISASM", str(tool))
+    with subprocess.Popen([warpwise.path, *pretend, "exit", "3"], stderr=subprocess.PIPE) as process:
+        process.stderr.readline()
+        children = Path(f"/proc/{process.pid}/task/{process.pid}/children")
+        while children.read_text():
+            time.sleep(0.05)
+        time.sleep(0.5)
+        process.send_signal(signal.SIGTERM)
+        assert process.wait(timeout=30) == -signal.SIGTERM
+    monkeypatch.delenv("WARPWISE_NVDISASM")
+    result = warpwise.json("predict", tmp_path / "out", *GPU)
+    assert (result["launches"], result["program_status"]) == (3, 0)
+
+
 def test_record_replaces_only_a_recording(warpwise, copy, tmp_path):
     assert "no such program" in warpwise.error("record", "-o", copy, "--", "./missing")
     assert read_log(copy) == read_log(STEPS)

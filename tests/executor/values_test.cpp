@@ -1,9 +1,15 @@
 // Exact execution on small kernels whose results are known. tests/test_outputs.py compares it with a GPU.
+#include <bit>
+#include <cmath>
 #include <cstring>
 #include <numeric>
 
+#include "executor/evaluate.hpp"
 #include "executor/exact/exact.hpp"
+#include "executor/exact/narrow_floats.hpp"
 #include "frontends/ptx/reader.hpp"
+#include "ir/float_bits.hpp"
+#include "support/bits.hpp"
 #include "tests/catch.hpp"
 
 namespace warpwise {
@@ -75,6 +81,17 @@ TEST_CASE("single instructions give their documented bits") {
        "}",
        0x5f00bc00},
       {"div.s32 %r1, 0x80000000, -1;", 0x80000000},
+      {"div.u32 %r1, 0xffffffff, 1;", 0xffffffff},
+      {"div.u32 %r1, 0xfffffffd, 0x7fffffff;", 1},
+      {"div.u32 %r1, 0xffffffff, 2;", 0x7fffffff},
+      {"rem.s32 %r1, -7, 2;", 0xffffffff},
+      {"rem.u32 %r1, 7, 0;", 0xffffffff},
+      {"{ .reg .b16 %h; cvt.rn.f16.s32 %h, 2051; cvt.u32.u16 %r1, %h; }", 0x6802},
+      {"{ .reg .b16 %h; cvt.rz.f16.u32 %h, 0xffffffff; cvt.u32.u16 %r1, %h; }", 0x7bff},
+      {"setp.ltu.f32 %p1, 0f7fc00000, 0f00000000; selp.u32 %r1, 1, 2, %p1;", 1},
+      {"setp.ge.f32 %p1, 0f7fc00000, 0f00000000; selp.u32 %r1, 1, 2, %p1;", 2},
+      {"mov.u32 %r1, 1; setp.eq.u32 %p1, %t, 0; @%p1 mov.u32 %r1, 2; add.u32 %r1, %r1, 1;", 3},
+      {"mov.u32 %r1, 1; again: shl.b32 %r1, %r1, 1; setp.lt.u32 %p1, %r1, 9; @%p1 bra again;", 16},
       {"shr.s32 %r1, -8, 40;", 0xffffffff},
       {"shl.b32 %r1, 1, 32;", 0},
       {"add.u32 %r2, %t, 28; bfe.s32 %r1, 0x90000000, %r2, 8;", 0xfffffff9},
@@ -92,6 +109,98 @@ TEST_CASE("single instructions give their documented bits") {
   rig.finish(text + " st.global.u32 [%out], %r1;");
   CHECK(rig.knows(0));
   CHECK(rig.out[0] == expected);
+}
+
+// The sample's arithmetic is a second implementation, with no special loops.
+TEST_CASE("operations on fixed and varying operands agree with the sample's") {
+  using enum Opcode;
+  const auto [name, operation] = GENERATE(table<std::string, Operation>({
+      {"shl.b64 %d3, %d1, B32", {ShiftLeft, Type::U64}},
+      {"shr.u64 %d3, %d1, B32", {ShiftRight, Type::U64}},
+      {"shr.s64 %d3, %d1, B32", {ShiftRight, Type::S64}},
+      {"shr.s32 %r3, %r1, B32", {ShiftRight, Type::S32}},
+      {"add.s64 %d3, %d1, B64", {Add, Type::S64}},
+      {"sub.s64 %d3, %d1, B64", {Sub, Type::S64}},
+      {"mul.wide.s32 %d3, %r1, B32", {MulWideAdd, Type::S32}},
+      {"mul.wide.u32 %d3, %r1, B32", {MulWideAdd, Type::U32}},
+      {"div.s32 %r3, %r1, B32", {Div, Type::S32}},
+      {"div.u32 %r3, %r1, B32", {Div, Type::U32}},
+      {"rem.s32 %r3, %r1, B32", {Rem, Type::S32}},
+      {"setp.lt.s64 %p1, %d1, B64; selp.u32 %r3, 1, 0, %p1",
+       {.code = Compare, .type = Type::S64, .mode = Less}},
+      {"setp.le.u64 %p1, %d1, B64; selp.u32 %r3, 1, 0, %p1",
+       {.code = Compare, .type = Type::U64, .mode = Less | Equal}},
+  }));
+  const std::uint64_t b =
+      GENERATE(0ULL, 1ULL, 4ULL, 31ULL, 32ULL, 33ULL, 64ULL, 1ULL << 31, ~0ULL, 0x1'0000'0007ULL);
+  const bool is_fixed = GENERATE(false, true), is_wide = name.find("B64") != std::string::npos;
+  std::string text = name;
+  text.replace(text.find('B'), 3,
+               is_fixed  ? std::to_string(is_wide ? b : b & 0xffffffff)
+               : is_wide ? "%d2"
+                         : "%r2");
+  CAPTURE(text, b);
+  ValuesRig rig(1, 32);
+  Value a = Value::of(0), expected;
+  a.uniform = false;
+  for (unsigned lane = 0; lane < 32; ++lane)
+    a.bits[lane] = lane < 8 ? b + lane - 4 : lane < 12 ? 0x80000000ULL << (lane % 2 * 32) : scramble(lane);
+  std::memcpy(rig.in.data(), a.bits.data(), sizeof a.bits);
+  std::memcpy(&rig.in[64], &b, sizeof b);
+  rig.finish(
+      "mad.wide.u32 %d4, %t, 8, %in; ld.global.u64 %d1, [%d4]; ld.global.u64 %d2, [%in+256];"
+      "cvt.u32.u64 %r1, %d1; cvt.u32.u64 %r2, %d2;" +
+      text + (text.find("%r3") != std::string::npos ? "; cvt.u64.u32 %d3, %r3" : "") +
+      "; mad.wide.u32 %d4, %t, 8, %out; st.global.u64 [%d4], %d3;");
+  evaluate(operation, a, Value::of(b), Value::of(0), all_lanes, expected);
+  CHECK(std::memcmp(rig.out.data(), expected.bits.data(), sizeof expected.bits) == 0);
+}
+
+TEST_CASE("a sum of halves is rounded once") {
+  for (std::uint32_t half = 0; half < 0x7c00; half += 7) {
+    const double low = float_from_bits(half, Type::F16);
+    const double tie = (low + std::min(float_from_bits(half + 1, Type::F16), 65536.0)) / 2;
+    for (const double value :
+         {low, tie, -tie, std::nextafter(tie, 0), -std::nextafter(tie, 1e9), 1e300 * low})
+      REQUIRE(exact::double_to_half(value) == float_to_bits(value, Type::F16));
+  }
+}
+
+TEST_CASE("one access may reach two buffers, and cross a multiple of 4 GiB") {
+  ValuesRig rig(2, 32);
+  std::vector<std::uint32_t> crossing(64);
+  std::iota(crossing.begin(), crossing.end(), 100);
+  std::iota(rig.in.begin(), rig.in.end(), 0);
+  const std::uint64_t base = 0x7e01'0000'0000 - 40;
+  rig.add(base, crossing);
+  std::memcpy(&rig.in[1000], &base, sizeof base);
+  rig.finish(R"(ld.global.u64 %d1, [%in+4000]; setp.lt.u32 %p1, %i, 50; selp.b64 %d1, %d1, %in, %p1;
+    mad.wide.u32 %d1, %i, 4, %d1; ld.global.u32 %r1, [%d1]; st.global.u32 [%mine], %r1;)");
+  for (std::uint32_t i = 0; i < 64; ++i) CHECK(rig.out[i] == (i < 50 ? 100 + i : i));
+}
+
+TEST_CASE("a later lane's fault is found where earlier accesses were good") {
+  const std::string wrong = GENERATE("16384", "2", "-4", "0x100000000");
+  ValuesRig rig(1, 96);
+  const ExactResult result = rig.run("setp.eq.u32 %p1, %t, 95; add.u64 %d1, %out, " + wrong +
+                                     "; selp.b64 %d1, %d1, %mine, %p1; st.global.u32 [%d1], 1;");
+  CHECK(result.status == ExactStatus::BadAddress);
+}
+
+TEST_CASE("an unknown word of a matrix spoils its row or its column of the product") {
+  const std::uint32_t word = GENERATE(9U, 64U + 22);  // in row 2 of A, or column 5 of B
+  ValuesRig rig(1, 32);
+  std::ranges::fill(rig.in, 0x3c003c00);
+  rig.in_buffer.set_unknown(4 * word, 1);
+  rig.finish(R"(mad.wide.u32 %d1, %t, 4, %in; ld.global.u32 %r1, [%d1]; ld.global.u32 %r2, [%d1+128];
+    ld.global.u32 %r3, [%d1+256]; mov.f32 %f0, 0f3f800000;
+    mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%f1, %f2, %f3, %f4}, {%r1, %r2}, {%r3}, {%f0, %f0, %f0, %f0};
+    mad.wide.u32 %d2, %t, 8, %out; st.global.v2.f32 [%d2], {%f1, %f2}; st.global.v2.f32 [%d2+256], {%f3, %f4};)");
+  for (std::uint32_t i = 0; i < 128; ++i) {
+    const bool is_spoilt = word == 9 ? i / 8 == 2 : i % 8 == 5;
+    CHECK(rig.knows(i) == !is_spoilt);
+    CHECK((is_spoilt || std::bit_cast<float>(rig.out[i]) == 9));
+  }
 }
 
 TEST_CASE("a block may wait for the one before it") {

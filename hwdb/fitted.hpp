@@ -25,6 +25,15 @@ struct Fitted {
   double loss_overlap = 0;      // of lockstep's and interference's losses, the smaller counts by this share
   double exposed_fetch_share = 0;  // of a first instruction fetch, what no other stall hides
 
+  double l2_in_step_share = 0;  // of the first wave's reads and writes, those that do not overlap in L2
+  // Of a block's path, what a launch loses at its end if L2, or the schedulers, are always busy before that.
+  double l2_ending_share = 0, scheduler_ending_share = 0;
+  double pairing_utilisation = 0;  // of the schedulers, from which the two blocks of an SM end together
+  double met_block_share = 0;      // of the work of the other resident blocks, what a block queues behind
+
+  double independent_miss_share = 0;  // of loads that are awaited together, those that miss L2 independently
+  double backed_up_share = 0;         // of the other requests to L2, those that wait behind contended atomics
+
   double spread_per_queue_cycle = 0;  // what a wait for DRAM adds to its latency's standard deviation
   // A copy's reads wait longer than plain ones. That was measured both as a longer queue and as a wait for
   // the bus to turn round, and neither form fits the whole curve; this is the first one's weight.

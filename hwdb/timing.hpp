@@ -54,6 +54,9 @@ struct CoreTiming {
   // That lanes take to reconverge: added to the warp's stall, one warp of a scheduler at a time.
   double join_cycles = 0;
   double far_jump_cycles = 0;  // added to a jump past the lines that were fetched ahead, the first time
+  // A launch prefetches this much of the start of its kernel, at this rate.
+  double prefetched_code_bytes = 65536;
+  double code_prefetch_bytes_per_cycle = 32;
   // Per scheduler and instruction, for warps that have drifted apart in code larger than the near cache.
   double drifted_instruction_cycles = 0;
   // A result of several words holds the register file, which takes one a cycle.
@@ -258,6 +261,7 @@ struct MemoryGeometry {
   double atomic_unit_bytes = 512;  // of addresses at which atomics take turns at one unit
   double instruction_bytes = 16;
   double instruction_line_bytes = 128;
+  double code_chunk_bytes = 1024;  // that one miss in the last instruction cache fetches
   double constant_line_bytes = 64;
 };
 
@@ -303,9 +307,16 @@ struct ReferenceCard {
   double clock_mhz = 0;
 };
 
-// How far predictions for GPUs that were not calibrated lay from published times.
+// How far predictions lay from measured times, as widths in log(time) that add in quadrature.
 struct KnownError {
-  double range_width = 0;  // in log(time), added in quadrature to a calibrated GPU's
+  double steady_width = 0.2;         // of any launch
+  double waiting_width = 0.2;        // if latency fills all of its time
+  double cache_width = 0.2;          // if L1's misses or L2 do
+  double irregular_width = 0.25;     // of irregular loops and uneven blocks
+  double meeting_width = 0.5;        // of a few heavy blocks, which meet on an SM by chance
+  double ptx_width = 0.3;            // without machine code
+  double unknown_data_width = 0.15;  // if addresses or branches rest on it
+  double range_width = 0;            // of a GPU that was not calibrated
 };
 
 struct Timing {

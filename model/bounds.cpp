@@ -10,7 +10,7 @@
 namespace warpwise::inline model {
 namespace {
 
-constexpr double self_limited_share = 0.8, notable_conflict_share = 0.15, backed_up_share = 0.75;
+constexpr double self_limited_share = 0.8, notable_conflict_share = 0.15;
 
 // The blocks that use one copy of a resource over the whole launch.
 double users_of(std::size_t resource, const Placement& placement) {
@@ -37,7 +37,8 @@ Totals totals_of(const LaunchFacts& facts, const BlockMix& mix) {
 double least_cycles(const LaunchFacts& facts, const Totals& totals, const BlockPath& alone) {
   const double lead = facts.gpu.timing.launch.dispatch_lead_us * facts.gpu.device.boost_clock_mhz;
   // Requests for a contended line back up into the crossbar, and hold up the others behind them.
-  const double contended = totals.atomics + backed_up_share * std::min(totals.atomics, totals.l2_slices);
+  const double contended =
+      totals.atomics + facts.fitted.backed_up_share * std::min(totals.atomics, totals.l2_slices);
   double cycles =
       std::max({totals.dispatch - lead + alone.cycles, contended + alone.idle_cycles[Resource::L2],
                 totals.scheduler + alone.idle_cycles[Resource::Issue]});

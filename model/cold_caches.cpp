@@ -8,7 +8,6 @@ namespace warpwise::inline model {
 namespace {
 
 constexpr std::size_t lines_fetched_ahead = 4;
-constexpr double code_chunk_bytes = 1024, prefetch_bytes_per_cycle = 32;  // microbench start.pass
 
 }  // namespace
 
@@ -21,7 +20,7 @@ ColdCaches::ColdCaches(const LaunchFacts& facts, CodeSource source)
   }
   code_lines_.resize(static_cast<std::size_t>(offset / facts.gpu.timing.layout.instruction_line_bytes) + 1,
                      -1);
-  code_chunks_.resize(static_cast<std::size_t>(offset / code_chunk_bytes) + 1, -1);
+  code_chunks_.resize(code_lines_.size(), -1);
 }
 
 double ColdCaches::ready_at(const Segment& segment, double now) {
@@ -43,9 +42,13 @@ double ColdCaches::code_ready_at(std::uint32_t instruction, double now) {
   const auto line = static_cast<std::size_t>(offset / timing.layout.instruction_line_bytes);
   if (code_lines_[line] >= 0) return std::max(now, code_lines_[line]);
   if (source_ != CodeSource::InstructionCache) {
-    double& chunk = code_chunks_[static_cast<std::size_t>(offset / code_chunk_bytes)];
+    double& chunk = code_chunks_[static_cast<std::size_t>(
+        offset / std::max(timing.layout.code_chunk_bytes, timing.layout.instruction_line_bytes))];
     const double latency = source_ == CodeSource::L2 ? timing.l2.latency_cycles : timing.dram.latency_cycles;
-    if (chunk < 0) chunk = offset < prefetched_code_bytes ? offset / prefetch_bytes_per_cycle : now + latency;
+    if (chunk < 0)
+      chunk = offset < timing.core.prefetched_code_bytes
+                  ? offset / std::max(1.0, timing.core.code_prefetch_bytes_per_cycle)
+                  : now + latency;
     now = std::max(now, chunk);
   }
   bool is_ahead = line == 0;

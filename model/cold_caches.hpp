@@ -9,8 +9,6 @@
 
 namespace warpwise::inline model {
 
-inline constexpr double prefetched_code_bytes = 65536;  // microbench start.pass
-
 // Where a launch finds its kernel's code.
 enum class CodeSource : std::uint8_t { InstructionCache, L2, Dram };
 

@@ -21,7 +21,8 @@ double fetched_code_bytes(const LaunchFacts& facts) {
   const std::vector<Instruction>& code = facts.workload.program->instructions;
   double bytes = 0;
   for (std::size_t at = 0; at < code.size(); ++at) {
-    if (code[at].issued && (bytes < prefetched_code_bytes || facts.workload.tallies[at].executions > 0))
+    if (code[at].issued &&
+        (bytes < facts.gpu.timing.core.prefetched_code_bytes || facts.workload.tallies[at].executions > 0))
       bytes += facts.gpu.timing.layout.instruction_bytes;
   }
   return bytes;

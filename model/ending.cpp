@@ -6,15 +6,12 @@
 namespace warpwise::inline model {
 namespace {
 
-constexpr double l2_ending_share = 0.18, scheduler_ending_share = 0.16;
-constexpr double pairing_utilisation =
-    0.75;  // of the schedulers, from which two blocks of an SM end together
-
 // SMs that lie far from L2, or that share their link with many, end last and then leave it half idle.
-double l2_ending_cycles(const Totals& totals, const Wave& alone, double running_cycles) {
+double l2_ending_cycles(const Fitted& fitted, const Totals& totals, const Wave& alone,
+                        double running_cycles) {
   using enum Resource;
   const double busy = std::max({totals.busy[L2], totals.busy[Fill], totals.busy[StoreOut]});
-  return l2_ending_share * alone.cycles * std::pow(busy / running_cycles, 2);
+  return fitted.l2_ending_share * alone.cycles * std::pow(busy / running_cycles, 2);
 }
 
 // A scheduler prefers its oldest warps, so the youngest block of an SM ends nearly alone, with its waits
@@ -26,8 +23,9 @@ double scheduler_ending_cycles(const LaunchFacts& facts, const Totals& totals, c
   const double blocks = std::ceil(placement.blocks / placement.sms), each = totals.scheduler / blocks;
   const double utilisation = totals.scheduler / running_cycles;
   const double unpaired = placement.blocks_per_sm == 2 ? std::fmod(blocks, 2) : 0;
-  return scheduler_ending_share * std::max(0.0, alone.path.cycles - each) * std::pow(utilisation, 2) +
-         unpaired * each * std::min(1.0, std::pow(utilisation / pairing_utilisation, 2));
+  return facts.fitted.scheduler_ending_share * std::max(0.0, alone.path.cycles - each) *
+             std::pow(utilisation, 2) +
+         unpaired * each * std::min(1.0, std::pow(utilisation / facts.fitted.pairing_utilisation, 2));
 }
 
 }  // namespace
@@ -35,7 +33,7 @@ double scheduler_ending_cycles(const LaunchFacts& facts, const Totals& totals, c
 double ending_cycles(const LaunchFacts& facts, const Totals& totals, const Wave& alone,
                      double running_cycles) {
   if (running_cycles <= 0) return 0;
-  return l2_ending_cycles(totals, alone, running_cycles) +
+  return l2_ending_cycles(facts.fitted, totals, alone, running_cycles) +
          scheduler_ending_cycles(facts, totals, alone, running_cycles);
 }
 

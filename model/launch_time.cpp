@@ -13,7 +13,6 @@
 namespace warpwise::inline model {
 namespace {
 
-constexpr double l2_in_step_share = 0.3;
 constexpr double typical_blocks = 4;  // on an SM, at which in_step_share holds
 
 // A warp that exits frees its slot and registers, and a new block starts once there are enough for all its
@@ -70,7 +69,8 @@ double cycles_lost_in_step(const LaunchFacts& facts, const BlockMix& mix, const 
 double cycles_of_l2_in_turns(const LaunchFacts& facts, const BlockMix& mix) {
   double in_turns = 0;
   for (const BlockClass& each : mix.classes) in_turns += each.share * each.cost.l2_request_cycles;
-  return l2_in_step_share * facts.placement.wave_blocks * std::max(0.0, in_turns - mix.demands[Resource::L2]);
+  return facts.fitted.l2_in_step_share * facts.placement.wave_blocks *
+         std::max(0.0, in_turns - mix.demands[Resource::L2]);
 }
 
 }  // namespace

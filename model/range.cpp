@@ -11,14 +11,6 @@
 namespace warpwise::inline model {
 namespace {
 
-// Widths in log(time) that held four in five of the launches of new kernels. Independent causes add in
-// quadrature.
-constexpr double at_a_hard_limit = 0.2;  // one well-understood resource all but fills the time
-constexpr double otherwise = 0.28;
-constexpr double on_irregular_work = 0.25;
-constexpr double on_chance_meetings = 0.5;  // of heavy blocks on an SM: how one launch varies from run to run
-constexpr double without_machine_code = 0.3;
-constexpr double on_unknown_data = 0.15;
 constexpr double unseen_work_factor = 4;  // on the upper end, where work may have been missed altogether
 // What the model leaves out mostly slows a kernel down.
 constexpr double share_above = 0.58;
@@ -83,15 +75,17 @@ void set_range(const Workload& workload, const Gpu& gpu, Prediction& prediction)
   const bool understood = largest.name == "dram" || largest.name == "dispatch" || largest.name == "shared" ||
                           largest.name == "l1";
   const bool hard_limit = understood && largest.time_us > 0.85 * prediction.time_us;
-  double width = hard_limit ? at_a_hard_limit : otherwise;
+  const KnownError& error = gpu.timing.error;
+  double width = error.steady_width;
+  if (!hard_limit) width = std::hypot(width, largest.name == "l2" ? error.cache_width : error.waiting_width);
   const double mean = mean_instructions(workload);
   if (any_sample_assumes(workload, Assumption::Kind::IrregularLoop) || has_uneven_blocks(workload, mean))
-    width = std::hypot(width, on_irregular_work);
-  if (has_few_heavy_blocks(workload, mean)) width = std::hypot(width, on_chance_meetings);
-  if (workload.program->level != Level::Sass && !hard_limit) width = std::hypot(width, without_machine_code);
-  if (workload.rests_on_unknown_data) width = std::hypot(width, on_unknown_data);
+    width = std::hypot(width, error.irregular_width);
+  if (has_few_heavy_blocks(workload, mean)) width = std::hypot(width, error.meeting_width);
+  if (workload.program->level != Level::Sass && !hard_limit) width = std::hypot(width, error.ptx_width);
+  if (workload.rests_error.unknown_data_width) width = std::hypot(width, error.unknown_data_width);
   if (!is_calibrated(gpu)) {
-    width = std::hypot(width, gpu.timing.error.range_width);
+    width = std::hypot(width, error.range_width);
     prediction.assumptions.push_back(
         fmt::format("{} has not been calibrated: its timing rests on documented, published, inherited and "
                     "assumed values (see `warpwise gpus {}`).",

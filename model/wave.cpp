@@ -49,7 +49,8 @@ Load load_at(const LaunchFacts& facts, const BlockMix& mix, const Crowd& crowd, 
     if (mix.demands[resource] <= 0) continue;
     // A block gets what the others leave of the resource (Schweitzer's mean-value approximation).
     const double others = std::max(0.0, 1 - mix.busiest[resource] / (crowd.on_sm * mix.demands[resource]));
-    load.slowdown[resource] = 1 / (1 - others * std::min(utilisation[resource], 1.0));
+    load.slowdown[resource] =
+        1 / (1 - facts.fitted.met_block_share * others * std::min(utilisation[resource], 1.0));
   }
   const double dram_queue = dram_queue_cycles(mix, timing.dram, facts.fitted, utilisation[Resource::Dram]);
   // A single wave ends with the SM farthest from L2. Later blocks go to whichever is free.

@@ -83,7 +83,7 @@ void set_range(const Workload& workload, const Gpu& gpu, Prediction& prediction)
     width = std::hypot(width, error.irregular_width);
   if (has_few_heavy_blocks(workload, mean)) width = std::hypot(width, error.meeting_width);
   if (workload.program->level != Level::Sass && !hard_limit) width = std::hypot(width, error.ptx_width);
-  if (workload.rests_error.unknown_data_width) width = std::hypot(width, error.unknown_data_width);
+  if (workload.rests_on_unknown_data) width = std::hypot(width, error.unknown_data_width);
   if (!is_calibrated(gpu)) {
     width = std::hypot(width, error.range_width);
     prediction.assumptions.push_back(

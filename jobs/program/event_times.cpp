@@ -74,8 +74,12 @@ EventTime EventTimes::follow(const ProgramEvent& event) {
     const LaunchOutcome& outcome = *known->outcome;
     const double fetch_us = code_.fetch_us(std::hash<std::string>{}((*launch)->symbol), outcome.code);
     const L2Use found = use_data(known->touched);
-    return {fetch_us + outcome.by_l2.time_us(found, gpu_), outcome.by_l2.warm_share(found), &outcome,
-            outcome.why_no_time.empty()};
+    return {fetch_us + outcome.by_l2.time_us(found, gpu_),
+            outcome.by_l2.warm_share(found),
+            &outcome,
+            outcome.why_no_time.empty(),
+            nullptr,
+            known->is_approximate};
   }
   if (const auto* copy = std::get_if<MemoryCopy>(&event.what)) {
     const std::optional<double> time_us = copy_us(*copy, use_data(touched_by(*copy)));

@@ -25,6 +25,7 @@ struct EventTime {
   const LaunchOutcome* outcome = nullptr;  // of a launch
   bool has_time = false;
   const CallOutcome* call = nullptr;  // of a library's call
+  bool is_approximate = false;        // see KnownLaunch
 };
 
 class EventTimes {

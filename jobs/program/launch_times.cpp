@@ -99,6 +99,31 @@ void LaunchTimes::wait_for(const std::vector<Future>& futures, std::size_t later
   if (progress_ && !futures.empty() && later == 0) progress_(done_, total);
 }
 
+bool LaunchTimes::predict_wanted(std::span<KernelTimes* const> kernels) {
+  std::vector<std::pair<KernelTimes*, std::size_t>> wanted;
+  std::vector<std::shared_future<LaunchOutcome>> predicting;
+  for (KernelTimes* const kernel : kernels) {
+    for (const std::size_t number : kernel->series.wanted()) {
+      const LaunchGroup& group = kernel->groups->groups()[number];
+      std::shared_future<LaunchOutcome>& outcome = kernel->outcomes[number];
+      if (!outcome.valid()) {
+        outcome = workers_.submit([this, launch = group.first, needs_data = group.needs_data] {
+          const double start_ms = thread_ms();
+          LaunchOutcome predicted = outcome_of(launch, needs_data, kernels_);
+          predicted.elapsed_ms = thread_ms() - start_ms;
+          return predicted;
+        });
+      }
+      wanted.emplace_back(kernel, number);
+      predicting.push_back(outcome);
+    }
+  }
+  wait_for(predicting, 0);
+  for (const auto& [kernel, number] : wanted)
+    kernel->series.set_time(number, kernel->outcomes[number].get().warm_us);
+  return !wanted.empty();
+}
+
 void LaunchTimes::predict_all(std::span<const SharedLaunch> launches) {
   std::vector<std::pair<KernelTimes*, std::vector<SharedLaunch>>> fresh;
   std::unordered_map<const KernelTimes*, std::size_t> places;
@@ -121,20 +146,16 @@ void LaunchTimes::predict_all(std::span<const SharedLaunch> launches) {
         }));
   }
   wait_for(grouping, grouping.size());
-  std::vector<std::shared_future<LaunchOutcome>> predicting;
+  std::vector<KernelTimes*> kernels;
   for (const auto& [kernel, own] : fresh) {
     kernel->grouping.get();
-    for (const LaunchGroup& group : std::span(kernel->groups->groups()).subspan(kernel->outcomes.size())) {
-      predicting.push_back(workers_.submit([this, launch = group.first, needs_data = group.needs_data] {
-        const double start_ms = thread_ms();
-        LaunchOutcome predicted = outcome_of(launch, needs_data, kernels_);
-        predicted.elapsed_ms = thread_ms() - start_ms;
-        return predicted;
-      }));
-      kernel->outcomes.push_back(predicting.back());
-    }
+    for (const LaunchGroup& group : std::span(kernel->groups->groups()).subspan(kernel->series.size()))
+      kernel->series.add(group.first->grid.count(), group.first->block.count());
+    kernel->outcomes.resize(kernel->series.size());
+    kernels.push_back(kernel);
   }
-  wait_for(predicting, 0);
+  while (predict_wanted(kernels)) {
+  }
 }
 
 const KnownLaunch* LaunchTimes::find(const KernelLaunch& launch) {
@@ -144,9 +165,12 @@ const KnownLaunch* LaunchTimes::find(const KernelLaunch& launch) {
   const KernelTimes& kernel = found->second;
   kernel.grouping.get();
   const std::optional<std::size_t> group = kernel.groups->group_of(launch);
-  if (!group || *group >= kernel.outcomes.size()) return nullptr;
-  const LaunchOutcome& outcome = kernel.outcomes[*group].get();
-  return &(known_[&launch] = {&outcome, moved_to(outcome, kernel.groups->groups()[*group].pointers, launch)});
+  if (!group || *group >= kernel.series.size()) return nullptr;
+  const std::optional<std::size_t> source = kernel.series.source_of(*group);
+  if (!source) return nullptr;
+  const LaunchOutcome& outcome = kernel.outcomes[*source].get();
+  return &(known_[&launch] = {&outcome, moved_to(outcome, kernel.groups->groups()[*source].pointers, launch),
+                              source != group});
 }
 
 }  // namespace warpwise::inline jobs

@@ -11,6 +11,7 @@
 #include "jobs/program/kernels.hpp"
 #include "jobs/program/l2_time.hpp"
 #include "jobs/program/launch_groups.hpp"
+#include "jobs/program/launch_series.hpp"
 #include "jobs/program/program.hpp"
 #include "jobs/program/workers.hpp"
 #include "model/prediction.hpp"
@@ -34,6 +35,7 @@ struct LaunchOutcome {
 struct KnownLaunch {
   const LaunchOutcome* outcome = nullptr;
   std::vector<TouchedRange> touched;  // at this launch's own addresses
+  bool is_approximate = false;        // the outcome is a neighbour's in a long series
 };
 
 // The launches must outlive it.
@@ -50,11 +52,14 @@ class LaunchTimes {
   struct KernelTimes {
     std::optional<LaunchGroups> groups;
     std::shared_future<void> grouping;                        // the latest task that adds to them
-    std::vector<std::shared_future<LaunchOutcome>> outcomes;  // of each group
+    std::vector<std::shared_future<LaunchOutcome>> outcomes;  // of each group; empty unless it is predicted
+    LaunchSeries series;                                      // of the groups
   };
 
   // Null if it cannot be read.
   std::shared_ptr<const Program> program_of(const KernelLaunch& launch);
+  // One round of the predictions that the kernels' series ask for. False if they ask for none.
+  bool predict_wanted(std::span<KernelTimes* const> kernels);
   template <class Future>
   void wait_for(const std::vector<Future>& futures, std::size_t later);
 

@@ -68,6 +68,7 @@ class Totals {
     auto [name, is_new] = names_.try_emplace(launch->symbol);
     if (is_new) name->second = without_signature(readable_kernel_name(launch->symbol));
     if (!time.has_time) return count_unpredicted(name->second, outcome.why_no_time, event, launch);
+    approximate_ += time.is_approximate ? 1 : 0;
     borrowed_ += launch->data_is_borrowed && !(launch->data.empty() && launch->variables.empty()) ? 1 : 0;
     const Row row = count_kernel({name->second, launch->symbol}, event, time.time_us,
                                  outcome.low_share * time.time_us, outcome.high_share * time.time_us);
@@ -192,6 +193,11 @@ class Totals {
                       "({} of them).",
                       borrowed_));
     }
+    if (approximate_ > 0) {
+      result_.assumptions.push_back(fmt::format(
+          "Launches in a long series whose times change smoothly take the time of one nearby ({} of them).",
+          approximate_));
+    }
     if (!std::ranges::all_of(result_.kernels, &KernelTotal::from_code)) {
       const LibraryKernels& fitted = library_kernels();
       result_.assumptions.push_back(fmt::format(
@@ -212,7 +218,7 @@ class Totals {
   std::map<std::pair<std::string, std::string>, std::size_t> unpredicted_rows_;
   std::vector<std::map<const LaunchOutcome*, Alike>> alike_;  // by row, before sorting
   std::set<std::uint32_t> streams_;
-  std::uint64_t borrowed_ = 0;
+  std::uint64_t borrowed_ = 0, approximate_ = 0;
 };
 
 }  // namespace

@@ -73,11 +73,14 @@ LaunchMemory::LaunchMemory(const Program& program, const Launch& launch, LoadWat
     }
     variable_contents_[found - program.variables.begin()] = contents.view;
   }
-  for (const Allocation& buffer : launch.memory.allocations())
-    has_global_contents_ |= !buffer.contents.view.empty();
-  for (std::size_t index = 0; index < program.variables.size(); ++index)
-    has_global_contents_ |=
-        program.variables[index].space == Space::Global && !variable_contents_[index].empty();
+  for (const Allocation& buffer : launch.memory.allocations()) {
+    if (!buffer.contents.view.empty()) known_.push_back({buffer.base, buffer.contents.view});
+  }
+  for (std::size_t index = 0; index < program.variables.size(); ++index) {
+    if (program.variables[index].space == Space::Global && !variable_contents_[index].empty())
+      known_.push_back({program.variables[index].address, variable_contents_[index]});
+  }
+  std::ranges::sort(known_, {}, &KnownRange::base);
 }
 
 std::optional<std::size_t> LaunchMemory::buffer_at(std::uint64_t address) const {
@@ -88,9 +91,11 @@ std::optional<std::size_t> LaunchMemory::buffer_at(std::uint64_t address) const 
 
 std::span<const std::uint8_t> LaunchMemory::known_from(Space space, std::uint64_t address) const {
   if (space == Space::Parameter) return bytes_from(launch_.parameters, address);
-  if (space == Space::Global && !has_global_contents_) return {};
-  if (const Allocation* buffer = space == Space::Constant ? nullptr : launch_.memory.find(address))
-    return bytes_from(buffer->contents.view, address - buffer->base);
+  if (space != Space::Constant) {
+    const auto next = std::ranges::upper_bound(known_, address, {}, &KnownRange::base);
+    return next != known_.begin() ? bytes_from((next - 1)->bytes, address - (next - 1)->base)
+                                  : std::span<const std::uint8_t>();
+  }
   for (std::size_t index = 0; index < program_.variables.size(); ++index) {
     const Variable& variable = program_.variables[index];
     if (variable.space == space &&
@@ -98,8 +103,7 @@ std::span<const std::uint8_t> LaunchMemory::known_from(Space space, std::uint64_
             std::max<std::uint64_t>(variable.bytes, variable_contents_[index].size()))
       return bytes_from(variable_contents_[index], address - variable.address);
   }
-  return space == Space::Constant ? bytes_from(program_.constant_image, address)
-                                  : std::span<const std::uint8_t>();
+  return bytes_from(program_.constant_image, address);
 }
 
 Datum LaunchMemory::read(Space space, std::uint64_t address, Type type, Type kind) const {

@@ -56,12 +56,17 @@ class LaunchMemory {
   [[nodiscard]] std::optional<std::size_t> buffer_at(std::uint64_t address) const;
 
  private:
+  struct KnownRange {
+    std::uint64_t base;
+    std::span<const std::uint8_t> bytes;
+  };
+
   const Program& program_;
   const Launch& launch_;
   LoadWatcher watcher_;
   StandIns stand_ins_;
   std::vector<std::span<const std::uint8_t>> variable_contents_;  // parallel to Program::variables
-  bool has_global_contents_ = false;
+  std::vector<KnownRange> known_;                                 // in global memory, by rising address
 };
 
 // What a store would have written in skipped iterations: `bytes` at `first`, and `count` - 1 strides on.

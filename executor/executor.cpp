@@ -109,6 +109,7 @@ Executor::Executor(const Executor& other, const Guesses& guesses)
       analysis_(other.analysis_) {
   launch_.guess = guesses.branches;
   launch_.other_images = guesses.images;
+  launch_.max_block_instructions = std::min(launch_.max_block_instructions, guesses.most_block_instructions);
 }
 
 // Following the paths shows which stores are read back. Their values are then needed too, and so on.

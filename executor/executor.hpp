@@ -28,6 +28,7 @@ struct Guesses {
   Guess branches = Guess::Random;
   StandIns stand_ins = StandIns::Random;
   Image images{};
+  std::uint64_t most_block_instructions = limits::max_executed_instructions;
 };
 
 class Executor {

@@ -7,6 +7,7 @@
 #include "executor/executor.hpp"
 #include "executor/run_sample.hpp"
 #include "hwdb/waves.hpp"
+#include "ir/launch_fault.hpp"
 #include "ir/trace_walk.hpp"
 #include "memory/trace_size.hpp"
 #include "support/error.hpp"
@@ -20,7 +21,9 @@ constexpr double most_guessed_trips = 1024;
 constexpr double most_resampled_instructions = 2e6;  // about a tenth of a second
 constexpr double longest_careful_block = 1.5e5;      // in instructions that were run
 constexpr double most_resampled_block_effort = 20 * millisecond_effort;
-constexpr double resampling_effort = 150 * millisecond_effort;  // for all the guesses together
+constexpr double resampling_effort = 200 * millisecond_effort;  // for all the guesses together
+// Under a guess, a block may run so many times the instructions of the longest sample, or else so many.
+constexpr double most_guessed_growth = 6, least_guessed_instructions = 4e5;
 
 bool guesses_at(const Workload& workload, Assumption::Kind kind) {
   return std::ranges::any_of(workload.samples, [&](const SampledBlock& sample) {
@@ -56,7 +59,7 @@ std::vector<Image> image_extremes(const Workload& workload) {
 
 struct Extreme {
   double time_us = 0;
-  bool cut_short = false;  // a loop was stopped at Launch::unknown_trips
+  bool cut_short = false;  // a loop was stopped before its end
 };
 
 bool is_slow_to_sample(const Workload& workload) {
@@ -88,10 +91,18 @@ class Extremes {
         residency_(residency),
         cache_(cache),
         time_us_(time_us),
-        is_slow_(is_slow_to_sample(workload)) {}
+        is_slow_(is_slow_to_sample(workload)) {
+    for (const SampledBlock& sample : workload.samples)
+      longest_ = std::max(longest_, recorded_instructions(sample.trace));
+    const auto together = static_cast<double>(workload.launch.cluster.count());
+    allowed_ = std::max(most_guessed_growth * longest_, least_guessed_instructions / together);
+  }
 
   // Empty where no data could lead that way, or where that way has no time.
-  std::optional<Extreme> time(const Guesses& guesses) try {
+  std::optional<Extreme> time(Guesses guesses) try {
+    // Loops within loops on unknown data can take minutes, unless the user has said how often they run.
+    if (workload_.launch.unknown_trips == default_unknown_trips)
+      guesses.most_block_instructions = static_cast<std::uint64_t>(allowed_);
     if (!original_) original_ = executor_of(workload_, gpu_);
     const auto executor = std::make_shared<const Executor>(*original_, guesses);
     // A guess may make a block far slower to run than it was, so one is tried before a whole sample.
@@ -103,8 +114,9 @@ class Extremes {
                               is_long ? Skipping::Hastily : Skipping::Foreseeable);
     };
     BlockTrace block = run_with(*executor);
+    const double sample_effort = executor->effort() * static_cast<double>(workload_.samples.size());
     const bool is_slow = is_slow_ || is_long || executor->effort() > most_resampled_block_effort ||
-                         effort_ > resampling_effort;
+                         effort_ + sample_effort > resampling_effort;
     const Workload forced =
         is_slow ? grid_of(std::move(block), workload_) : run_sample_again(workload_, executor);
     if (is_slow && !scale_) {
@@ -114,6 +126,8 @@ class Extremes {
     const double time_us = (is_slow ? *scale_ : 1) * time_of(forced);
     effort_ += executor->effort();
     return Extreme{time_us, guesses_at(forced, Assumption::Kind::TripCount)};
+  } catch (const EndlessLoop&) {
+    return Extreme{time_us_ * allowed_ / longest_, true};
   } catch (const InputError&) {
     return std::nullopt;
   }
@@ -129,6 +143,7 @@ class Extremes {
   CacheState cache_;
   double time_us_;
   bool is_slow_;
+  double longest_ = 1, allowed_ = 0;  // instructions that a block runs: in the sample, and under a guess
   std::shared_ptr<const Executor> original_;
   double effort_ = 0;
   std::optional<double> scale_;

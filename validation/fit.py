@@ -1,5 +1,7 @@
 """Fits the constants of hwdb/fitted/model.toml together, to the measured times and counters.
 
+Recordings of programs may be given too. Their launches then weigh as much as all those of the corpus.
+
 Each constant is moved down and up, and to the value that switches its mechanism off. Their effects on a
 launch's logarithm are taken to add, so one run of the model for each move is enough. Errors are
 cross-validated by kernel. Build again after --write, and repeat until the values settle.
@@ -46,6 +48,7 @@ class Errors:
     effects: Floats
     weights: Floats
     is_time: NDArray[np.bool_]
+    is_recorded: NDArray[np.bool_]
     folds: NDArray[np.int64]
 
 
@@ -61,7 +64,7 @@ def list_moves(constants: dict[str, Any]) -> list[Move]:
 
 
 def read_errors(rows: list[dict[str, Any]]) -> Errors:
-    logs, kinds, folds = [], [], []
+    logs, kinds, folds, recorded = [], [], [], []
     for row in rows:
         counters = row["counters"]
         sectors = counters.get("l2_read_sectors", 0) + counters.get("l2_write_sectors", 0)
@@ -72,10 +75,13 @@ def read_errors(rows: list[dict[str, Any]]) -> Errors:
             if counted[kind]:
                 logs.append([np.log(max(each[kind], 1e-3) / measured) for each in row["predicted"]])
                 kinds.append(kind)
+                recorded.append(row.get("recorded", False))
                 folds.append(zlib.crc32(row["kernel"].encode()) % FOLDS)
-    table, is_time = np.array(logs), np.array(kinds) == 0
-    weights = np.where(is_time, 1, COUNTER_WEIGHT) / is_time.sum()
-    return Errors(table[:, 0], table[:, 1:] - table[:, :1], weights, is_time, np.array(folds))
+    table, is_time, is_recorded = np.array(logs), np.array(kinds) == 0, np.array(recorded)
+    launches = np.where(is_recorded, is_recorded.sum(), (is_time & ~is_recorded).sum())
+    weights = np.where(is_time, 1, COUNTER_WEIGHT) / launches
+    weights /= weights[is_time].sum()
+    return Errors(table[:, 0], table[:, 1:] - table[:, :1], weights, is_time, is_recorded, np.array(folds))
 
 
 def fit(errors: Errors, moves: list[Move], rows: NDArray[np.bool_]) -> Floats:
@@ -95,10 +101,6 @@ def fit(errors: Errors, moves: list[Move], rows: NDArray[np.bool_]) -> Floats:
             taken[best] = share
             now += share * effects[:, best]
     return taken
-
-
-def mean_time_error(errors: Errors, logs: Floats) -> float:
-    return float(np.abs(np.expm1(logs[errors.is_time])).mean())
 
 
 def cross_validate(errors: Errors, moves: list[Move]) -> Floats:
@@ -130,10 +132,10 @@ def report(constants: dict[str, Any], moves: list[Move], errors: Errors) -> dict
         "fitted": errors.base + errors.effects @ taken,
         "cross-validated": cross_validate(errors, moves),
     }
-    print(
-        "mean time error:",
-        ", ".join(f"{mean_time_error(errors, logs):.2%} {name}" for name, logs in stages.items()),
-    )
+    for part, rows in (("corpus", errors.is_time & ~errors.is_recorded), ("recordings", errors.is_recorded)):
+        if rows.any():
+            means = (f"{np.abs(np.expm1(logs[rows])).mean():.2%} {name}" for name, logs in stages.items())
+            print(f"mean time error of {rows.sum()} launches of the {part}:", ", ".join(means))
     return values
 
 
@@ -147,15 +149,20 @@ def write_values(values: dict[str, float]) -> None:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", type=Path, help="the built bench_vary_constants")
+    parser.add_argument("recordings", type=Path, nargs="*", help="folders that `warpwise record` made")
+    parser.add_argument("--only", default="*", metavar="PATTERN", help="of the corpus's ids")
     parser.add_argument("--write", action="store_true", help="put the new values in the file")
     options = parser.parse_args()
     constants = tomllib.loads(CONSTANTS.read_text(encoding="utf-8"))["constants"]
     moves = list_moves(constants)
     with tempfile.TemporaryDirectory() as inputs:
-        command = [options.program, ROOT, inputs, *(f"{move.key}={move.value}" for move in moves)]
+        command = [options.program, ROOT, inputs, options.only, *options.recordings]
+        command += [f"{move.key}={move.value}" for move in moves]
         done = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
     if done.returncode != 0:
         return 2
+    if not done.stdout:
+        parser.error(f"no measured launch fits {options.only!r}")
     values = report(constants, moves, read_errors([json.loads(line) for line in done.stdout.splitlines()]))
     if options.write:
         write_values(values)

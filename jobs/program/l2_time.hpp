@@ -29,7 +29,7 @@ class TimeByL2 {
 
  private:
   struct Parts {
-    double missed_share = 0, far_bytes = 0;
+    double missed_share = 0, far_bytes = 0, written_back_bytes = 0;
     double more_dram_us = 0;  // than a stream of its lines takes: they are scattered, or fetched again
     double other_us = 0;      // if the way to DRAM never limited it
   };
@@ -38,7 +38,8 @@ class TimeByL2 {
   [[nodiscard]] double memory_us(const L2Use& use, double more_dram_us, const Gpu& gpu) const;
 
   bool has_time_ = false;
-  double moved_share_ = 1;  // of its lines' bytes: it may want few of their sectors
+  double moved_share_ = 1;   // of its lines' bytes: it may want few of their sectors
+  double miss_wait_us_ = 0;  // that its critical path is longer if all of its reads miss
   Parts cold_, warm_;
 };
 

@@ -191,6 +191,7 @@ class Describer {
     // Computed addresses count as random only if they are hashed all over the buffer.
     const bool hashed = !reach.gathered && stream.run_bytes < 1.5 * sector_bytes && 2 * width > span &&
                         own.pitch() <= line_bytes;
+    stream.unknown_order = !reach.gathered || copies_tiles(number);
     Motion& motion = stream.motion;
     find_rigid_axes(views_, reaches, sides, hashed, motion);
     const double ruled = ruled_bytes(motion, sides);
@@ -226,6 +227,15 @@ class Describer {
   }
 
  private:
+  [[nodiscard]] bool copies_tiles(std::uint32_t stream) const {
+    for (std::size_t at = 0; at < streams_.of_instruction.size(); ++at) {
+      if (streams_.of_instruction[at] == stream &&
+          workload_.program->instructions[at].action == Action::BulkLoad)
+        return true;
+    }
+    return false;
+  }
+
   const Cover& cover(std::size_t view, std::uint32_t stream) {
     const auto [entry, added] = covers_.try_emplace(view);
     if (added) entry->second = cover_block(views_[view], streams_, irregular_);

@@ -36,7 +36,9 @@ void merge_reads(const Stream& stream, const Dim3& grid, const Placement& placem
   if (stream.random || stream.local || l2.common_read_gbs <= l2.read_gbs ||
       traffic.read.sector_sharers.front() <= 1)
     return;
-  const EqualBlocks equal = equal_blocks(stream.motion, grid, placement.wave_blocks);
+  const EqualBlocks equal = stream.unknown_order ? EqualBlocks{1 - 1 / traffic.read.sector_sharers.front(),
+                                                               traffic.read.adjacent_share}
+                                                 : equal_blocks(stream.motion, grid, placement.wave_blocks);
   const double started = std::lerp(std::lerp(equal.adjacent_share, equal.share, fitted.later_merged_share),
                                    equal.share, placement.wave_blocks / placement.blocks);
   const double drifted = (1 - fitted.lone_block_merged_share / placement.blocks_per_sm) * stream.rounds /

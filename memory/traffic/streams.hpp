@@ -18,10 +18,11 @@ struct Stream {
   bool local = false;               // each place for a block on the GPU has addresses of its own
   bool buffer_written = false;      // by this or another stream of the launch
   bool random = false;              // a gather or scatter
-  double common_share = 0;          // of its draws, those that a block far away makes too, beyond chance
-  double run_bytes = 0;             // of an irregular stream: the mean length of a block's pieces
-  double rounds = 1;                // how often a warp runs its most frequent instruction
-  double stored_bytes = 0;          // by the lanes of all blocks
+  bool unknown_order = false;  // its blocks take computed pieces, in an order that the motion only resembles
+  double common_share = 0;     // of its draws, those that a block far away makes too, beyond chance
+  double run_bytes = 0;        // of an irregular stream: the mean length of a block's pieces
+  double rounds = 1;           // how often a warp runs its most frequent instruction
+  double stored_bytes = 0;     // by the lanes of all blocks
 };
 
 inline constexpr std::uint32_t no_stream = ~std::uint32_t{0};

@@ -31,7 +31,6 @@ L2History::L2History(const Gpu& gpu) {
   all_hit_bytes_ = l2.all_hit_share * size * (1 + others_) / (1 + others_ + others_ * others_);
   all_miss_bytes_ = l2.all_miss_share * size;
   most_dirty_bytes_ = (l2.dirty_hit_share + l2.dirty_miss_share) / 2 * size;
-  cleaning_depth_share_ = std::max(1e-9, l2.cleaning_depth_share);
   cleaning_share_ = l2.cleaning_share;
 }
 
@@ -93,8 +92,8 @@ double L2History::make_room(double touched_bytes) {
     const double depth = newer - piece.bytes / 2;
     newer -= piece.bytes;
     piece.depth_bytes = std::max(piece.depth_bytes, depth + older_dirty / (1 + others_));
-    const double aged = std::min(cleaning_share_ * touched_bytes - written_back,
-                                 piece.dirty_bytes * evicted_share(depth / cleaning_depth_share_));
+    const double aged =
+        std::min(cleaning_share_ * touched_bytes - written_back, piece.dirty_bytes * evicted_share(depth));
     const double cleaned = std::min(piece.dirty_bytes, std::max({0.0, excess - written_back, aged}));
     piece.dirty_bytes -= cleaned;
     written_back += cleaned;

@@ -40,7 +40,7 @@ class L2History {
   double make_room(double touched_bytes);
 
   double all_hit_bytes_, all_miss_bytes_, most_dirty_bytes_;
-  double cleaning_depth_share_, cleaning_share_;
+  double cleaning_share_;
   double others_;              // of the partitions, the share that is not a line's home
   std::vector<Piece> pieces_;  // the latest last
 };

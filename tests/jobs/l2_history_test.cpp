@@ -62,7 +62,7 @@ TEST_CASE("chains of launches move the bytes and take the times that an H200 mea
   REQUIRE(time_errors.size() > 1800);
   REQUIRE(byte_errors.size() > 200);
   std::ranges::sort(time_errors);
-  CHECK(mean_of(time_errors) < 0.048);
+  CHECK(mean_of(time_errors) < 0.046);
   CHECK(time_errors[time_errors.size() * 9 / 10] < 0.1);
   CHECK(mean_of(byte_errors) < 0.06);
 }

@@ -30,6 +30,18 @@ void copy_element(void* to, const void* from, unsigned bytes) {
   }
 }
 
+// Half a word that is copied into a whole one would stall the read of that.
+std::uint64_t element_at(const void* from, unsigned bytes) {
+  if (std::uint32_t word = 0; bytes == sizeof word) {
+    std::memcpy(&word, from, sizeof word);
+    return word;
+  }
+  if (bytes == 1) return *static_cast<const std::uint8_t*>(from);
+  std::uint64_t bits = 0;
+  std::memcpy(&bits, from, bytes);
+  return bits;
+}
+
 std::span<const std::uint8_t> bytes_from(std::span<const std::uint8_t> bytes, std::uint64_t offset) {
   return bytes.subspan(std::min<std::uint64_t>(offset, bytes.size()));
 }
@@ -111,9 +123,7 @@ Datum LaunchMemory::read(Space space, std::uint64_t address, Type type, Type kin
   const unsigned count = bytes_of(type);
   if (bytes.size() < count)
     return stand_in(space == Space::Constant ? constant_window + address : address, type, kind);
-  Datum datum;
-  copy_element(&datum.bits, bytes.data(), count);
-  return datum;
+  return {element_at(bytes.data(), count)};
 }
 
 Datum LaunchMemory::load(std::uint32_t instruction, Space space, std::uint64_t address, Type type,
@@ -184,12 +194,8 @@ Datum SharedContents::read(std::uint64_t offset, Type type, Type kind) const {
   const unsigned count = bytes_of(type);
   if (offset + count > bytes_.size() || states_[offset] == Unwritten)
     return stand_in(shared_window + offset, type, kind);
-  Datum datum;
-  copy_element(&datum.bits, &bytes_[offset], count);
-  std::uint64_t states = 0;
-  copy_element(&states, &states_[offset], count);
-  datum.unknown = states != (in_each_byte(Known) & low_mask(8 * count));
-  return datum;
+  return {element_at(&bytes_[offset], count),
+          element_at(&states_[offset], count) != (in_each_byte(Known) & low_mask(8 * count))};
 }
 
 void SharedContents::write(std::uint64_t offset, unsigned bytes, Datum datum) {

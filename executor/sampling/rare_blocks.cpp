@@ -154,7 +154,7 @@ class RareBlockSampler {
                                    executor_.launch().grid);
     std::size_t visits = 0;
     for (const auto& [block, weight] : drawn) {
-      if (counter_.effort() - started_ > all_visits_effort && !counter_.recall(block)) break;
+      if (counter_.effort() - started_ > visits_effort_ && !counter_.recall(block)) break;
       ++visits;
       Cell cell{block, weight, counter_.visit(block)};
       if (!rare.holds(cell)) continue;
@@ -209,6 +209,8 @@ class RareBlockSampler {
   WorkMap& work_map_;
   double usual_warp_;  // instructions
   double started_ = counter_.effort();
+  // The warps of a whole cluster do not fit the host's caches, so their operations take twice as long.
+  double visits_effort_ = all_visits_effort / (executor_.runs_clusters() ? 2 : 1);
   double usual_effort_ = usual_site_effort, unusual_effort_ = unusual_site_effort;
   std::vector<RareClass> classes_;
 };

@@ -13,6 +13,7 @@ namespace warpwise::inline executor {
 namespace {
 
 constexpr double overrun_effort = 4 * millisecond_effort, access_effort = overrun_effort / 4;
+constexpr std::size_t most_overrun_terms = 50'000;  // that their formulas may add
 
 // Whether the access runs and ends past `shared_bytes`. Iterations past a loop's end count as its last.
 TermId overrun_term(Paths& paths, const SharedAccess& access, std::uint64_t shared_bytes) {
@@ -85,9 +86,11 @@ std::optional<std::uint64_t> find_overrunning_block(Paths& paths, std::uint64_t 
                                                     const Launch& launch, const LaunchMemory& memory) {
   if (shared_bytes > low_mask(shared_offset_bits)) return std::nullopt;
   const VariableBox whole = whole_launch(launch);
+  const std::size_t most_terms = paths.graph.size() + most_overrun_terms;
   double effort = 0;
   for (const SharedAccess& access : outermost_accesses(paths.shared_accesses)) {
-    if (effort > overrun_effort) break;
+    if (effort > overrun_effort || paths.graph.size() > most_terms) break;
+    if ((paths.graph[access.address].inputs & (unknown_input | opaque_input)) != 0) continue;
     const TermId overruns = overrun_term(paths, access, shared_bytes);
     const InputSet inputs = paths.graph[overruns].inputs;
     // What depends on the thread alone shows in any block.

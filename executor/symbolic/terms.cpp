@@ -16,7 +16,7 @@ std::uint64_t hash_of(const Term& term) {
     hash = hash << 8 | field;
   hash = scramble(hash ^ std::uint64_t{term.operands[0]} << 40) + term.bits;
   hash = scramble(hash) + (std::uint64_t{term.operands[1]} << 32 | term.operands[2]);
-  return scramble(hash) + term.buffers;
+  return scramble(scramble(hash) + term.buffers);
 }
 
 InputSet own_inputs(const Term& term) {
@@ -71,10 +71,22 @@ TermId TermGraph::add(Term term) {
     width = term.code == Opcode::Compare ? 1 : bits_of(term.type);
   }
   term.width = static_cast<std::uint8_t>(width);
-  const auto [entry, added] = by_hash_.try_emplace(hash_of(term), static_cast<TermId>(terms_.size()));
-  if (!added && terms_[entry->second] == term) return entry->second;
+  if (2 * terms_.size() >= by_hash_.size()) {
+    by_hash_.assign(std::max<std::size_t>(4 * by_hash_.size(), 1024), unwritten_term);
+    for (TermId id = 1; id < terms_.size(); ++id) place_of(terms_[id]) = id;
+  }
+  TermId& place = place_of(term);
+  if (place != unwritten_term) return place;
+  place = static_cast<TermId>(terms_.size());
   terms_.push_back(term);
-  return static_cast<TermId>(terms_.size() - 1);
+  return place;
+}
+
+TermId& TermGraph::place_of(const Term& term) {
+  for (std::uint64_t at = hash_of(term);; ++at) {
+    TermId& place = by_hash_[at & (by_hash_.size() - 1)];
+    if (place == unwritten_term || terms_[place] == term) return place;
+  }
 }
 
 std::vector<TermId> TermGraph::parts(const std::vector<TermId>& roots,

@@ -91,9 +91,10 @@ class TermGraph {
 
  private:
   [[nodiscard]] const TermId* shortcut(const Term& term) const;
+  TermId& place_of(const Term& term);  // in by_hash_, where it is or would go
 
   std::vector<Term> terms_;
-  std::unordered_map<std::uint64_t, TermId> by_hash_;
+  std::vector<TermId> by_hash_;  // open addressing; its size is a power of two
 };
 
 // Rebuilds terms with other terms in place of some of the leaves that have one of `inputs`.

@@ -22,6 +22,7 @@ constexpr double most_resampled_instructions = 2e6;  // about a tenth of a secon
 constexpr double longest_careful_block = 1.5e5;      // in instructions that were run
 constexpr double most_resampled_block_effort = 20 * millisecond_effort;
 constexpr double resampling_effort = 200 * millisecond_effort;  // for all the guesses together
+constexpr double timing_effort = 3;  // that the model spends on an instruction of a trace
 // Under a guess, a block may run so many times the instructions of the longest sample, or else so many.
 constexpr double most_guessed_growth = 6, least_guessed_instructions = 4e5;
 
@@ -62,10 +63,10 @@ struct Extreme {
   bool cut_short = false;  // a loop was stopped before its end
 };
 
-bool is_slow_to_sample(const Workload& workload) {
+double sampled_instructions(const Workload& workload) {
   double instructions = 0;
   for (const SampledBlock& sample : workload.samples) instructions += recorded_instructions(sample.trace);
-  return instructions > most_resampled_instructions;
+  return instructions;
 }
 
 // The sample that stands for most of the launch's work.
@@ -91,7 +92,7 @@ class Extremes {
         residency_(residency),
         cache_(cache),
         time_us_(time_us),
-        is_slow_(is_slow_to_sample(workload)) {
+        is_slow_(sampled_instructions(workload) > most_resampled_instructions) {
     for (const SampledBlock& sample : workload.samples)
       longest_ = std::max(longest_, recorded_instructions(sample.trace));
     const auto together = static_cast<double>(workload.launch.cluster.count());
@@ -114,7 +115,8 @@ class Extremes {
                               is_long ? Skipping::Hastily : Skipping::Foreseeable);
     };
     BlockTrace block = run_with(*executor);
-    const double sample_effort = executor->effort() * static_cast<double>(workload_.samples.size());
+    const double sample_effort = (executor->effort() + timing_effort * recorded_instructions(block)) *
+                                 static_cast<double>(workload_.samples.size());
     const bool is_slow = is_slow_ || is_long || executor->effort() > most_resampled_block_effort ||
                          effort_ + sample_effort > resampling_effort;
     const Workload forced =
@@ -124,7 +126,7 @@ class Extremes {
                time_of(grid_of(is_long ? run_with(Executor(*original_, Guesses{})) : weightiest, workload_));
     }
     const double time_us = (is_slow ? *scale_ : 1) * time_of(forced);
-    effort_ += executor->effort();
+    effort_ += executor->effort() + timing_effort * sampled_instructions(forced);
     return Extreme{time_us, guesses_at(forced, Assumption::Kind::TripCount)};
   } catch (const EndlessLoop&) {
     return Extreme{time_us_ * allowed_ / longest_, true};

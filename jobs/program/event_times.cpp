@@ -4,6 +4,7 @@
 #include <cmath>
 #include <functional>
 
+#include "jobs/program/profiled_time.hpp"
 #include "model/stream_rates.hpp"
 #include "model/studies/transfer.hpp"
 #include "support/error.hpp"
@@ -74,7 +75,8 @@ EventTime EventTimes::follow(const ProgramEvent& event) {
     const LaunchOutcome& outcome = *known->outcome;
     const double fetch_us = code_.fetch_us(std::hash<std::string>{}((*launch)->symbol), outcome.code);
     const L2Use found = use_data(known->touched);
-    return {fetch_us + outcome.by_l2.time_us(found, gpu_),
+    const auto blocks = static_cast<double>((*launch)->grid.count());
+    return {profiled_us(fetch_us + outcome.by_l2.time_us(found, gpu_), blocks, gpu_),
             outcome.by_l2.warm_share(found),
             &outcome,
             outcome.why_no_time.empty(),

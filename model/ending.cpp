@@ -15,14 +15,15 @@ double l2_ending_cycles(const Fitted& fitted, const Totals& totals, const Wave& 
 }
 
 // A scheduler prefers its oldest warps, so the youngest block of an SM ends nearly alone, with its waits
-// exposed. Where an SM holds two blocks, they end together and it takes two more, while other SMs get none.
-double scheduler_ending_cycles(const LaunchFacts& facts, const Totals& totals, const Wave& alone,
-                               double running_cycles) {
+// exposed. Where an SM holds two like blocks, they end together and it takes two more, while other SMs get
+// none.
+double scheduler_ending_cycles(const LaunchFacts& facts, const BlockMix& mix, const Totals& totals,
+                               const Wave& alone, double running_cycles) {
   const Placement& placement = facts.placement;
   if (placement.blocks_per_sm < 2) return 0;
   const double blocks = std::ceil(placement.blocks / placement.sms), each = totals.scheduler / blocks;
   const double utilisation = totals.scheduler / running_cycles;
-  const double unpaired = placement.blocks_per_sm == 2 ? std::fmod(blocks, 2) : 0;
+  const double unpaired = placement.blocks_per_sm == 2 && mix.classes.size() == 1 ? std::fmod(blocks, 2) : 0;
   return facts.fitted.scheduler_ending_share * std::max(0.0, alone.path.cycles - each) *
              std::pow(utilisation, 2) +
          unpaired * each * std::min(1.0, std::pow(utilisation / facts.fitted.pairing_utilisation, 2));
@@ -30,11 +31,11 @@ double scheduler_ending_cycles(const LaunchFacts& facts, const Totals& totals, c
 
 }  // namespace
 
-double ending_cycles(const LaunchFacts& facts, const Totals& totals, const Wave& alone,
+double ending_cycles(const LaunchFacts& facts, const BlockMix& mix, const Totals& totals, const Wave& alone,
                      double running_cycles) {
   if (running_cycles <= 0) return 0;
   return l2_ending_cycles(facts.fitted, totals, alone, running_cycles) +
-         scheduler_ending_cycles(facts, totals, alone, running_cycles);
+         scheduler_ending_cycles(facts, mix, totals, alone, running_cycles);
 }
 
 }  // namespace warpwise::inline model

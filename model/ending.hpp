@@ -6,7 +6,7 @@
 namespace warpwise::inline model {
 
 // `running_cycles` are those of the launch without this.
-double ending_cycles(const LaunchFacts& facts, const Totals& totals, const Wave& alone,
+double ending_cycles(const LaunchFacts& facts, const BlockMix& mix, const Totals& totals, const Wave& alone,
                      double running_cycles);
 
 }  // namespace warpwise::inline model

@@ -97,7 +97,7 @@ LaunchTime time_launch(const LaunchFacts& facts, const BlockMix& mix) {
   const double running = start.cycles + steady + std::max(lost, held_up) +
                          std::min(lost, held_up) * facts.fitted.loss_overlap +
                          cycles_of_l2_in_turns(facts, mix);
-  const double cycles = running + ending_cycles(facts, totals, alone, running);
+  const double cycles = running + ending_cycles(facts, mix, totals, alone, running);
 
   // L2 and DRAM keep their own clocks, so a slower SM matters less the more they are the limit.
   Demands powered = mix.demands;

@@ -4,13 +4,16 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
+#include <initializer_list>
+#include <string_view>
 
 #include "hwdb/derived.hpp"
 
 namespace warpwise::inline model {
 namespace {
 
+// Of the time, from which a cause counts.
+constexpr double hard_limit_share = 0.85, waiting_share = 0.55, cache_share = 0.7;
 constexpr double unseen_work_factor = 4;  // on the upper end, where work may have been missed altogether
 // What the model leaves out mostly slows a kernel down.
 constexpr double share_above = 0.58;
@@ -50,6 +53,18 @@ bool any_sample_assumes(const Workload& workload, Assumption::Kind kind) {
   });
 }
 
+// Of the time, the largest of these bounds.
+double share_of_bounds(const Prediction& prediction, std::initializer_list<std::string_view> names) {
+  const auto largest = std::ranges::find_first_of(prediction.bounds, names, {}, &Bound::name);
+  return largest == prediction.bounds.end() ? 0 : std::min(1.0, largest->time_us / prediction.time_us);
+}
+
+double share_of_memory_accesses(const Prediction& prediction) {
+  double share = 0;
+  for (const InstructionCost& cost : prediction.instructions) share += cost.sectors > 0 ? cost.time_share : 0;
+  return share;
+}
+
 // A card with a small power budget sinks far below its boost clock if it is kept busy for long.
 void allow_for_power_limit(const Gpu& gpu, Prediction& prediction) {
   if (gpu.timing.clock.busy_share <= 0) return;
@@ -71,15 +86,19 @@ void allow_for_power_limit(const Gpu& gpu, Prediction& prediction) {
 }  // namespace
 
 void set_range(const Workload& workload, const Gpu& gpu, Prediction& prediction) {
-  const Bound& largest = prediction.bounds.front();
-  const bool understood = largest.name == "dram" || largest.name == "dispatch" || largest.name == "shared" ||
-                          largest.name == "l1";
-  const bool hard_limit = understood && largest.time_us > 0.85 * prediction.time_us;
   const KnownError& error = gpu.timing.error;
+  const double at_limit = share_of_bounds(prediction, {"dram", "dispatch", "shared"});
+  const bool hard_limit = std::max(at_limit, share_of_bounds(prediction, {"l1"})) > hard_limit_share;
   double width = error.steady_width;
-  if (!hard_limit) width = std::hypot(width, largest.name == "l2" ? error.cache_width : error.waiting_width);
+  if (share_of_memory_accesses(prediction) * (1 - at_limit) > waiting_share ||
+      (!hard_limit && !is_calibrated(gpu)))
+    width = std::hypot(width, error.waiting_width);
+  if (at_limit <= hard_limit_share &&
+      share_of_bounds(prediction, {"l1", "l2", "crossbar", "atomics", "constant", "texture"}) > cache_share)
+    width = std::hypot(width, error.cache_width);
   const double mean = mean_instructions(workload);
-  if (any_sample_assumes(workload, Assumption::Kind::IrregularLoop) || has_uneven_blocks(workload, mean))
+  if (any_sample_assumes(workload, Assumption::Kind::IrregularLoop) || has_uneven_blocks(workload, mean) ||
+      workload.counters.local_requests > 0)
     width = std::hypot(width, error.irregular_width);
   if (has_few_heavy_blocks(workload, mean)) width = std::hypot(width, error.meeting_width);
   if (workload.program->level != Level::Sass && !hard_limit) width = std::hypot(width, error.ptx_width);

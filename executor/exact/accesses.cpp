@@ -7,6 +7,7 @@
 
 #include "executor/exact/gathers.hpp"
 #include "executor/exact/places.hpp"
+#include "executor/exact/polls.hpp"
 #include "executor/exact/windows.hpp"
 #include "ir/float_bits.hpp"
 #include "support/bits.hpp"
@@ -127,11 +128,17 @@ class WordAccess {
   void serve_line_by_line(const Window& window, Lanes lanes) {
     const std::uint64_t start = window.buffer->base() + window.offset;
     const auto line_of = [&](Lanes rest) { return (start + offsets_[first_lane(rest)]) / 128; };
+    auto& locks = warp_.run->line_locks;
+    // Taking a lock waits for all earlier loads, so the misses would otherwise come one by one.
+    each_lane(lanes, [&](unsigned lane) {
+      __builtin_prefetch(window.data() + offsets_[lane]);
+      __builtin_prefetch(&locks[(start + offsets_[lane]) / 128 % locks.size()]);
+    });
     while (lanes != 0) {
       const std::uint64_t line = line_of(lanes);
       Lanes rest = lanes;
       while (rest != 0 && line_of(rest) == line) rest &= rest - 1;
-      const LineGuard guard(warp_.run->line_locks[line % warp_.run->line_locks.size()]);
+      const LineGuard guard(locks[line % locks.size()]);
       serve(window, lanes & ~rest);
       lanes = rest;
     }
@@ -232,21 +239,11 @@ class WordAccess {
   Row offsets_;  // NOLINT(*-member-init): `locate` fills it
 };
 
-void note_poll(Warp& warp, const Step& step, Lanes lanes) {
-  std::uint32_t hash = step.mode + 1;
-  for (const Ref ref : {step.in[0], step.out.front(), step.out.back()}) {
-    const Row& row = warp.rows[ref];
-    each_lane(lanes, [&](unsigned lane) { hash = hash * 31 + row[lane]; });
-  }
-  const bool is_same = std::exchange(warp.poll_hashes[step.mode % warp.poll_hashes.size()], hash) == hash;
-  (is_same ? warp.polled_same : warp.polled_new) = true;
-}
-
 }  // namespace
 
 void access_words(Warp& warp, const Step& step, Lanes lanes, Lanes unsure) {
   WordAccess(warp, step, unsure).run(lanes);
-  if (warp.run->code.accesses[step.mode].is_strong && !step.out.empty()) note_poll(warp, step, lanes);
+  if (warp.run->code.accesses[step.mode].is_strong) note_poll(warp, step, lanes);
 }
 
 }  // namespace warpwise::inline executor::exact

@@ -71,6 +71,20 @@ void check_shape(const Run& run) {
 }  // namespace
 }  // namespace exact
 
+std::uint32_t exact_cost(const Instruction& instruction) {
+  constexpr std::uint32_t multiply_adds_a_step = 128;
+  const std::optional<MatrixProduct>& product = exact::meaning_of(instruction).product;
+  const std::uint32_t multiply_adds = product ? product->m * product->n * product->k : instruction.matrix_fma;
+  return (instruction.issued ? 1 : 0) + multiply_adds / multiply_adds_a_step;
+}
+
+double exact_cost(const Workload& sample) {
+  double cost = 0;
+  for (std::size_t at = 0; at < sample.tallies.size(); ++at)
+    cost += sample.tallies[at].executions * exact_cost(sample.program->instructions[at]);
+  return cost;
+}
+
 ExactKernel::ExactKernel(Program program, VariableAddresses variables) {
   if (program.purpose != Purpose::Values)
     throw std::invalid_argument("exact execution needs a program that was decoded for its values");

@@ -18,6 +18,7 @@
 #include "executor/exact/device_memory.hpp"
 #include "ir/launch.hpp"
 #include "ir/program.hpp"
+#include "ir/workload.hpp"
 
 namespace warpwise::inline executor {
 
@@ -27,6 +28,11 @@ struct BufferUse {
   std::vector<std::uint64_t> steers;   // those of `reads` whose contents can reach an address or a branch
   std::vector<std::uint64_t> indexes;  // those of `steers` that can do so with no arithmetic on floats
 };
+
+// What an instruction counts as, in the budget and in ExactResult: one, and a matrix product one more for
+// each 128 multiply-adds, which take about as long.
+std::uint32_t exact_cost(const Instruction& instruction);
+double exact_cost(const Workload& sample);  // of the whole launch
 
 struct ExactOptions {
   std::uint64_t max_instructions =

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <map>
 
+#include "executor/exact/exact.hpp"
 #include "executor/exact/step_writer.hpp"
 
 namespace warpwise::inline executor::exact {
@@ -71,7 +72,7 @@ class Lowering {
       members_ = no_ref;
     lower_effect(instruction, kind);
     block.end = {.instruction = index, .guard = is_control(instruction.action) ? guard_ : no_ref};
-    block.instructions += instruction.issued ? 1 : 0;
+    block.instructions += exact_cost(instruction);
   }
 
  private:

@@ -52,7 +52,7 @@ struct Run {
   struct alignas(64) LineLock {
     std::atomic_flag held;
   };
-  std::array<LineLock, 64> line_locks{};
+  std::array<LineLock, 512> line_locks{};
 
   std::atomic<bool> has_unknown_note = false;
   Stop unknown_note;
@@ -90,7 +90,7 @@ struct Warp {
   };
   std::vector<std::vector<SavedRow>> saved;  // by a recursive function, at each depth
 
-  // A loop whose polls all give what they gave before is waiting for another thread.
+  // See polls.hpp.
   std::array<std::uint32_t, 16> poll_hashes{};
   bool polled_same = false, polled_new = false;
 

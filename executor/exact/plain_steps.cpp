@@ -1,5 +1,6 @@
 // The inner loop of exact execution: arithmetic, loads and stores, while nothing in the warp is unknown.
 #include "executor/exact/gathers.hpp"
+#include "executor/exact/polls.hpp"
 #include "executor/exact/usual_loops.hpp"
 #include "executor/exact/windows.hpp"
 
@@ -41,21 +42,22 @@ void run_usual(const PlainStep& step, const RowBases& rows, Row& low, Row& high)
   }
 }
 
-// False, with nothing done, unless all lanes find known bytes in the step's window.
+// False, with nothing done, unless all lanes find known bytes in the step's window, and need no lock.
 bool access_plainly(Warp& warp, const Step& step, Lanes lanes) {
   if (step.guard != no_ref) lanes &= true_lanes(warp.rows[step.guard]);
   if (lanes == 0) return true;
   const Window& window = last_window(warp, step);
   const Row &low = warp.rows[step.in[0]], &high = warp.rows[step.in[1]];
-  if (!window.is_known()) return false;
+  const Access& access = warp.run->code.accesses[step.mode];
+  if (!window.is_known() || (access.is_strong && window.is_global)) return false;
   Row offsets;  // NOLINT(*-member-init)
   if (lanes == every_lane ? !locate_all(window, low, high, offsets)
                           : (lanes & ~locate(window, low, high, offsets)) != 0)
     return false;
-  const Access& access = warp.run->code.accesses[step.mode];
   const Elements elements{window.data(), offsets, lanes, access.element_bytes};
   access.action == Action::Load ? gather(elements, warp.rows, step.out)
                                 : scatter(elements, warp.rows, step.in.subspan(2));
+  if (access.is_strong) note_poll(warp, step, lanes);
   return true;
 }
 
@@ -87,8 +89,7 @@ std::size_t run_plainly(Warp& warp, const CodeBlock& block, std::size_t index, L
 
 PlainStep plain_step(const Code& code, const Step& step) {
   const Action action = code.action(step);
-  if ((action == Action::Load || action == Action::Store) && !code.accesses[step.mode].is_strong)
-    return {.number = PlainAccess};
+  if (action == Action::Load || action == Action::Store) return {.number = PlainAccess};
   if (step.kind >= StepKind::Rounded) return {.number = NotPlain};
   PlainStep plain{.out = {byte_offset(step.out.front()), byte_offset(step.out.back())},
                   .mode = step.mode,

@@ -22,7 +22,11 @@ class WarpTurn {
       Path* path = next_path();
       if (path == nullptr) break;
       turn_.moved = true;
-      if (run_steps(*path)) leave_block(*path);
+      if (run_steps(*path)) {
+        leave_block(*path);
+      } else if (paths_.size() == 1 && code_.action(step_of(*path)) == Action::Barrier) {
+        break;
+      }
     }
     return turn_;
   }

@@ -203,6 +203,22 @@ TEST_CASE("an unknown word of a matrix spoils its row or its column of the produ
   }
 }
 
+TEST_CASE("a matrix product counts by its work") {
+  ValuesRig rig(1, 32);
+  const std::uint64_t without = rig.run("").instructions;
+  const ExactResult result = rig.run(
+      "mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%f1, %f2, %f3, %f4},"
+      "{%r1, %r2}, {%r3}, {%f0, %f0, %f0, %f0};");
+  CHECK(result.instructions - without == 1 + 16 * 8 * 8 / 128);
+}
+
+TEST_CASE("a warp may wait for another through volatile shared memory") {
+  ValuesRig rig(1, 64);
+  rig.finish(R"(setp.lt.u32 %p1, %t, 32; @%p1 bra poll; st.volatile.shared.u32 [tile], 7; exit;
+    poll: ld.volatile.shared.u32 %r1, [tile]; setp.eq.u32 %p1, %r1, 0; @%p1 bra poll; st.global.u32 [%mine], %r1;)");
+  CHECK(rig.out[31] == 7);
+}
+
 TEST_CASE("a block may wait for the one before it") {
   ValuesRig rig(2000, 64);
   rig.finish(R"(mad.wide.u32 %d1, %b, 4, %out; mov.u32 %r1, 0; setp.ne.u32 %p1, %t, 0; @%p1 bra done;

@@ -306,7 +306,7 @@ void Launcher::check_asserts(const KernelLaunch& launch, const Touched& touched)
   // With no data to go by, a framework's asserts test its own parameters, which the first blocks show.
   const bool is_formality =
       touched.steers.empty() && std::ranges::any_of(touched.writes, &HeapBlock::is_tensor);
-  const std::uint64_t most = budget.total / 100 / least_checked_launches;
+  const std::uint64_t most = budget.total_for_asserts() / least_checked_launches;
   const ExactResult result =
       exact_->run(for_values(launch), memory,
                   {.max_instructions = is_formality ? std::min(most, glance_instructions) : most,
@@ -344,8 +344,7 @@ double Launcher::cost_of(const SharedLaunch& launch) {
   entry->second = warps_of(*launch) * static_cast<double>(exact_->program().instructions.size());
   try {
     const PreparedLaunch prepared = memory_.session.kernels().prepare(*launch);
-    if (prepared.can_launch())
-      entry->second = make_workload(prepared, memory_.session.gpu()).counters.warp_instructions;
+    if (prepared.can_launch()) entry->second = exact_cost(make_workload(prepared, memory_.session.gpu()));
   } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): the run itself stops at the budget
   }
   return entry->second;

@@ -11,6 +11,7 @@
 
 #include "ir/float_bits.hpp"
 #include "jobs/run/fourier_values.hpp"
+#include "jobs/run/product_values.hpp"
 
 namespace warpwise::inline jobs::standin {
 namespace {
@@ -61,39 +62,6 @@ struct DenseMatrix {
 struct UnknownInput {
   std::string why;
 };
-
-// sums += sign a b, in panels of a that stay in the cache.
-void add_real_product(std::vector<double>& sums, double sign, const std::vector<double>& a,
-                      const std::vector<double>& b, const LibraryFormula& sizes,
-                      const std::function<bool()>& is_cancelled) {
-  constexpr std::size_t panel = 128;
-  const std::size_t m = sizes.m, n = sizes.n, k = sizes.k;
-  if (a.empty() || b.empty()) return;
-  sums.resize(m * n);
-  const std::vector<double> zeros(m);
-  for (std::size_t top = 0; top < m; top += panel) {
-    if (is_cancelled()) throw UnknownInput{"the program ended first"};
-    for (std::size_t left = 0; left < k; left += panel) {
-      for (std::size_t column = 0; column < n; ++column) {
-        double* const out = &sums[column * m];
-        const std::size_t right = std::min(left + panel, k), bottom = std::min(top + panel, m);
-        // Four columns at a time, which saves loads and stores of the sums. Past the last there are zeros.
-        for (std::size_t inner = left; inner < right; inner += 4) {
-          const auto factor = [&](std::size_t at) {
-            return inner + at < right ? sign * b[column * k + inner + at] : 0;
-          };
-          const auto part = [&](std::size_t at) {
-            return inner + at < right ? &a[(inner + at) * m] : zeros.data();
-          };
-          const double f0 = factor(0), f1 = factor(1), f2 = factor(2), f3 = factor(3);
-          const double *a0 = part(0), *a1 = part(1), *a2 = part(2), *a3 = part(3);
-          for (std::size_t row = top; row < bottom; ++row)
-            out[row] += (f0 * a0[row] + f1 * a1[row]) + (f2 * a2[row] + f3 * a3[row]);
-        }
-      }
-    }
-  }
-}
 
 double activated(LibraryFormula::Activation activation, double x) {
   constexpr double cubic = 0.044715;  // cuBLASLt documents the approximation by tanh
@@ -208,10 +176,18 @@ class FormulaStep {
     const DenseMatrix a = load(formula_.a, formula_.m, formula_.k),
                       b = load(formula_.b, formula_.k, formula_.n);
     DenseMatrix sums;
-    add_real_product(sums.real, 1, a.real, b.real, formula_, is_cancelled);
-    add_real_product(sums.real, -1, a.imaginary, b.imaginary, formula_, is_cancelled);
-    add_real_product(sums.imaginary, 1, a.real, b.imaginary, formula_, is_cancelled);
-    add_real_product(sums.imaginary, 1, a.imaginary, b.real, formula_, is_cancelled);
+    const auto add = [&](std::vector<double>& to, double sign, const std::vector<double>& left,
+                         const std::vector<double>& right) {
+      if (left.empty() || right.empty()) return;
+      to.resize(formula_.m * formula_.n);
+      if (!add_product({to.data(), left.data(), right.data(), sign, formula_.m, formula_.n, formula_.k},
+                       is_cancelled))
+        throw UnknownInput{"the program ended first"};
+    };
+    add(sums.real, 1, a.real, b.real);
+    add(sums.real, -1, a.imaginary, b.imaginary);
+    add(sums.imaginary, 1, a.real, b.imaginary);
+    add(sums.imaginary, 1, a.imaginary, b.real);
     return sums;
   }
 

@@ -16,7 +16,7 @@ namespace {
 constexpr std::uint64_t most_held_bytes = std::uint64_t{512} << 20;
 // A launch with less than this share of the budget is run even though an input is unknown: it may not need
 // it.
-constexpr double trifling_share = 1e-4;
+constexpr double trifling_share = 4e-5;
 constexpr double rough_margin = 2;  // by which a rough cost may be too high
 
 bool is_awaited(const HeapBlock* block) { return block->owed_writes > 0; }
@@ -270,7 +270,7 @@ bool OwedWork::give_up_dearest(const Plan& plan, bool roughly) {
 }
 
 bool OwedWork::is_cheap_to_settle(HeapBlock* block) {
-  constexpr double cheap_share = 2e-3;
+  constexpr double cheap_share = 8e-4;
   double total = 0;
   for (const auto task : find_needed({block}, last_number_)) total += task->cost ? rough_cost_of(*task) : 0;
   return total <= cheap_share * static_cast<double>(budget_.total);

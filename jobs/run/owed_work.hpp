@@ -19,7 +19,9 @@ using Blocks = std::vector<HeapBlock*>;
 // The warp instructions that exact execution may still spend, in all of a program's processes.
 struct Budget {
   std::uint64_t total = 0, left = 0;
-  std::uint64_t left_for_asserts = total / 100;  // apart from `left`
+  std::uint64_t left_for_asserts = total_for_asserts();  // apart from `left`
+
+  [[nodiscard]] std::uint64_t total_for_asserts() const { return total / 250; }
 };
 
 struct Task {

@@ -32,7 +32,7 @@ Form form_of(RunRequest& request) {
                                into(settings.recording, &OptionValue::text)}),
                 {"trace", "FILE", "write a timeline for Perfetto", into(request.trace, &OptionValue::text)},
                 {"report", "PAGE.html", "write the HTML report", into(request.report, &OptionValue::text)},
-                {"budget", "N", "warp instructions to spend on computing what kernels write (default 2e9)",
+                {"budget", "N", "warp instructions to spend on computing what kernels write (default 5e9)",
                  into(settings.budget, instructions)}}})};
 }
 

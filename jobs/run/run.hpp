@@ -15,7 +15,7 @@
 
 namespace warpwise::inline jobs {
 
-inline constexpr std::uint64_t default_value_budget = 2'000'000'000;
+inline constexpr std::uint64_t default_value_budget = 5'000'000'000;
 
 struct RunSettings {
   std::vector<std::string> command;

@@ -111,9 +111,11 @@ struct CodeBlock {
 };
 
 struct Constant {
-  enum class Kind : std::uint8_t { Bits, Parameter, UpperAddress };
+  enum class Kind : std::uint8_t { Bits, Parameter, UpperAddress, ShuffleLanes };
   Kind kind = Kind::Bits;
-  std::uint64_t value = 0;  // the bits, the offset of a word of the parameters, or a variable's whole address
+  // The bits, the offset of a word of the parameters, or a variable's whole address. For what
+  // Opcode::ShuffleLane gives in each lane, its c, b and mode in 16 bits each, from the lowest.
+  std::uint64_t value = 0;
   auto operator<=>(const Constant&) const = default;
 };
 

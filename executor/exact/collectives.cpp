@@ -1,6 +1,7 @@
 // Operations across the lanes of a warp.
 #include <algorithm>
 
+#include "executor/exact/gathers.hpp"
 #include "executor/exact/machine.hpp"
 
 namespace warpwise::inline executor::exact {
@@ -25,7 +26,7 @@ std::uint32_t reduced(const Row& values, Lanes lanes, unsigned mode) {
 // Returns the lanes whose result is unknown. A lane that takes no part has no value to give.
 Lanes shuffle(Warp& warp, const Step& step, Lanes lanes, Row& result) {
   const Row &values = warp.rows[step.in[0]], &sources = warp.rows[step.in[1]];
-  for (unsigned lane = 0; lane < lane_count; ++lane) result[lane] = values[sources[lane] % lane_count];
+  shuffle_words(values, sources, result);
   Lanes unknown = warp.unknown_in(step.in[1]);
   const Lanes lacking = ~lanes | warp.unknown_in(step.in[0]);
   if (lacking == 0) return unknown;

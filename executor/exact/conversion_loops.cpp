@@ -3,8 +3,7 @@
 #include <cmath>
 #include <limits>
 
-#include "executor/exact/narrow_floats.hpp"
-#include "executor/exact/over_lanes.hpp"
+#include "executor/exact/usual_loops.hpp"
 #include "ir/float_bits.hpp"
 
 namespace warpwise::inline executor::exact {
@@ -49,7 +48,7 @@ LaneFunction conversion(Type to, Type from) {
     return (to_float ? to : from) == Type::F64 ? integer_conversion<double>(to_float ? from : to, to_float)
                                                : integer_conversion<float>(to_float ? from : to, to_float);
   }
-  if (from == Type::F16) return over_lanes([](U32 a) { return half_to_float(a); });
+  if (from == Type::F16) return usual::loop(usual::from_half);
   if (from == Type::Bf16) return over_lanes([](U32 a) { return a << 16; });
   if (to == Type::F64) return over_lanes([](float a) { return double{a}; });
   if (to == Type::F32) return over_lanes([](double a) { return static_cast<float>(a); });
@@ -68,7 +67,7 @@ LaneFunction conversion(Type to, Type from) {
       return (a & single_magnitude) > single_infinity ? 0x7fff : (a + 0x7fff + (a >> 16 & 1)) >> 16;
     });
   }
-  return over_lanes([](float a) { return float_to_half(a); });
+  return usual::loop(usual::to_half);
 }
 
 LaneFunction byte_float_conversion(bool to_byte) {
@@ -85,7 +84,7 @@ LaneFunction byte_float_conversion(bool to_byte) {
 
 LaneFunction subnormal_flush(Type type) {
   if (type == Type::F16) return over_lanes([](U32 a) { return (a & 0x7c00) == 0 ? a & 0x8000 : a; });
-  return over_lanes([](U32 a) { return (a & single_infinity) == 0 ? a & ~single_magnitude : a; });
+  return usual::loop(usual::flush);
 }
 
 }  // namespace warpwise::inline executor::exact

@@ -78,7 +78,8 @@ void SharedFactor::read(unsigned first_line, unsigned along, Tile& tile) const {
   std::array<std::uint32_t, tile_lines> offsets{};
   for (std::uint32_t line = 0; line < tile_lines; ++line)
     offsets[line] = swizzled(corner + line * width_, swizzle_);
-  if (std::ranges::max(offsets) + tile_line_bytes > shared_.bytes().size())
+  // A swizzle keeps each line within its row, so the last lies highest.
+  if (offsets.back() + tile_line_bytes > shared_.bytes().size())
     throw Stop{ExactStatus::BadAddress, step_.instruction, "a matrix lies outside the block's shared memory"};
   tile.unknown = load_marked_tile(shared_, 0, offsets.data(), transposed_, tile.words);
 }

@@ -21,6 +21,13 @@ Unit unit_at(const std::uint8_t* bytes) {
   return unit;
 }
 
+// g++ makes a slow string instruction of a memcpy of this size.
+inline void copy_row(void* to, const void* from) {
+#pragma GCC unroll 8
+  for (std::size_t at = 0; at < sizeof(Row); at += sizeof(Quad))
+    put_quad(static_cast<std::uint8_t*>(to) + at, quad_at(static_cast<const std::uint8_t*>(from) + at));
+}
+
 inline bool steps_by(const Row& offsets, std::uint32_t step) {
   const std::uint32_t first = offsets[0];
   if (offsets[lane_count - 1] != first + (lane_count - 1) * step) return false;
@@ -37,6 +44,15 @@ void gather_row(const std::uint8_t* data, const Row& offsets, Lanes lanes, Row& 
 #pragma GCC unroll 8
   for (unsigned lane = 0; lane < lane_count; lane += 4)
     put_quad(&row[lane], Quad{at(lane), at(lane + 1), at(lane + 2), at(lane + 3)});
+}
+
+// Each lane takes the word of the lane that its source names.
+inline void shuffle_words(const Row& values, const Row& sources, Row& result) {
+  const auto at = [&](unsigned lane) { return values[sources[lane] % lane_count]; };
+  Row words;  // NOLINT(*-member-init): the result may be an operand
+  for (unsigned lane = 0; lane < lane_count; lane += 4)
+    put_quad(&words[lane], Quad{at(lane), at(lane + 1), at(lane + 2), at(lane + 3)});
+  result = words;
 }
 
 inline void gather_two_rows(const std::uint8_t* data, const Row& offsets, Row& first, Row& second) {
@@ -84,13 +100,6 @@ void scatter_row(std::uint8_t* data, const Row& offsets, Lanes lanes, const Row&
 inline void gather(const Elements& from, const RowFile& rows, std::span<const Ref> refs) {
   const auto& [data, offsets, lanes, bytes] = from;
   if (lanes == every_lane && bytes == 4) {
-    if (steps_by(offsets, 0)) {
-      for (std::size_t i = 0; i < refs.size(); ++i)
-        rows[refs[i]].fill(unit_at<std::uint32_t>(data + offsets[0] + 4 * i));
-      return;
-    }
-    if (refs.size() == 1 && steps_by(offsets, 4))
-      return void(std::memcpy(rows[refs[0]].data(), data + offsets[0], sizeof(Row)));
     if (refs.size() == 2) return gather_two_rows(data, offsets, rows[refs[0]], rows[refs[1]]);
     if (refs.size() == 4)
       return gather_four_rows(data, offsets,
@@ -107,8 +116,7 @@ inline void gather(const Elements& from, const RowFile& rows, std::span<const Re
 inline void scatter(const Elements& to, const RowFile& rows, std::span<const Ref> refs) {
   const auto& [data, offsets, lanes, bytes] = to;
   if (lanes == every_lane && bytes == 4) {
-    if (refs.size() == 1 && steps_by(offsets, 4))
-      return void(std::memcpy(data + offsets[0], rows[refs[0]].data(), sizeof(Row)));
+    if (refs.size() == 1 && steps_by(offsets, 4)) return copy_row(data + offsets[0], &rows[refs[0]]);
     if (refs.size() == 4)
       return scatter_four_rows(data, offsets,
                                {&rows[refs[0]], &rows[refs[1]], &rows[refs[2]], &rows[refs[3]]});

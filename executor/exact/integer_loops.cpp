@@ -155,7 +155,7 @@ LaneFunction typed_integer_function(Opcode code, unsigned mode) {
     case Opcode::Max:
       return usual::loop(usual::most<T>);
     case Opcode::Abs:
-      return over_lanes([](Bits a) { return a >> (width<T> - 1) != 0 ? 0 - a : a; });
+      return usual::loop(usual::absolute<Bits>);
     case Opcode::Compare:
       return integer_comparison<T>(mode);
     case Opcode::MulHigh:

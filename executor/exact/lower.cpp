@@ -127,6 +127,10 @@ class Lowering {
     using enum Opcode;
     constexpr unsigned b_where_c_else_a = 0xd8;
     StepWriter& w = writer_;
+    if (const auto lane = w.fixed(b), clamp = w.fixed(c); lane && clamp) {
+      return w.constant({Constant::Kind::ShuffleLanes, static_cast<std::uint64_t>(mode) << 32 |
+                                                           (*lane & 0xffff) << 16 | (*clamp & 0xffff)});
+    }
     const auto self = static_cast<Ref>(SpecialValue::Lane);
     const auto low_five = [&](Ref ref) { return w.apply_word(And, ref, w.word(31)); };
     const Ref segment = low_five(w.apply_word(ShiftRight, c, w.word(8))), amount = low_five(b);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "executor/evaluate.hpp"
 #include "support/arithmetic.hpp"
 
 namespace warpwise::inline executor::exact {
@@ -26,6 +27,20 @@ std::uint32_t constant_bits(const Constant& constant, std::span<const std::uint8
   return word;
 }
 
+Row constant_row(const Constant& constant, std::span<const std::uint8_t> parameters) {
+  Row row;  // NOLINT(*-member-init)
+  if (constant.kind != Constant::Kind::ShuffleLanes) {
+    row.fill(constant_bits(constant, parameters));
+    return row;
+  }
+  Value sources;
+  evaluate({.code = Opcode::ShuffleLane, .mode = static_cast<std::uint8_t>(constant.value >> 32)},
+           Value::of(0), Value::of(constant.value >> 16 & 0xffff), Value::of(constant.value & 0xffff),
+           all_lanes, sources);
+  std::ranges::copy(sources.spread().bits, row.begin());
+  return row;
+}
+
 }  // namespace
 
 Run::Run(const Code& decoded, const Launch& launched, DeviceMemory& device, const ExactOptions& chosen,
@@ -39,8 +54,9 @@ Run::Run(const Code& decoded, const Launch& launched, DeviceMemory& device, cons
       parameters(0, round_up<std::size_t>(launch.parameters.size(), 16)),
       constant_image(0, constant_bytes(code.program)) {
   const Program& program = code.program;
+  constants.reserve(code.constants.size());
   for (const Constant& constant : code.constants)
-    constants.emplace_back().fill(constant_bits(constant, launch.parameters));
+    constants.push_back(constant_row(constant, launch.parameters));
   std::ranges::copy(launch.parameters, parameters.storage.begin());
   std::ranges::copy(program.constant_image, constant_image.storage.begin());
   relocate_words(program, code.variables, constant_image.storage);

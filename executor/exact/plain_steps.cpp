@@ -1,4 +1,5 @@
-// The inner loop of exact execution: arithmetic, loads and stores, while nothing in the warp is unknown.
+// The inner loop of exact execution: arithmetic, shuffles, loads and stores, while nothing in the warp is
+// unknown.
 #include "executor/exact/gathers.hpp"
 #include "executor/exact/polls.hpp"
 #include "executor/exact/usual_loops.hpp"
@@ -8,7 +9,7 @@ namespace warpwise::inline executor::exact {
 namespace {
 
 // After the numbers of the usual loops.
-enum : std::uint8_t { OtherLoop = usual::count, PlainAccess, NotPlain };
+enum : std::uint8_t { OtherLoop = usual::count, PlainAccess, Meeting, PlainShuffle, NotPlain };
 
 std::uint32_t byte_offset(Ref ref) {
   return (ref & first_constant) | ref % first_constant * std::uint32_t{sizeof(Row)};
@@ -42,6 +43,22 @@ void run_usual(const PlainStep& step, const RowBases& rows, Row& low, Row& high)
   }
 }
 
+// False, with nothing done, unless the lanes all read the same words, or one word each in a line.
+bool load_in_line(const Window& window, const Access& access, const Row& low, const Row& high,
+                  const RowFile& rows, std::span<const Ref> refs) {
+  const bool is_same = low.front() == low.back();
+  if (access.element_bytes != 4 || window.lane_bytes != 0 ||
+      !(is_same ? steps_by(low, 0) : refs.size() == 1 && steps_by(low, 4)) ||
+      (window.high_mask != 0 && !steps_by(high, 0)) || !window.holds(low.front(), high.front()) ||
+      !window.holds(low.back(), high.front()))
+    return false;
+  const std::uint8_t* const data = window.data() + (low.front() - window.first);
+  if (!is_same) copy_row(&rows[refs[0]], data);
+  for (std::size_t i = 0; is_same && i < refs.size(); ++i)
+    rows[refs[i]].fill(unit_at<std::uint32_t>(data + 4 * i));
+  return true;
+}
+
 // False, with nothing done, unless all lanes find known bytes in the step's window, and need no lock.
 bool access_plainly(Warp& warp, const Step& step, Lanes lanes) {
   if (step.guard != no_ref) lanes &= true_lanes(warp.rows[step.guard]);
@@ -50,13 +67,17 @@ bool access_plainly(Warp& warp, const Step& step, Lanes lanes) {
   const Row &low = warp.rows[step.in[0]], &high = warp.rows[step.in[1]];
   const Access& access = warp.run->code.accesses[step.mode];
   if (!window.is_known() || (access.is_strong && window.is_global)) return false;
-  Row offsets;  // NOLINT(*-member-init)
-  if (lanes == every_lane ? !locate_all(window, low, high, offsets)
-                          : (lanes & ~locate(window, low, high, offsets)) != 0)
-    return false;
-  const Elements elements{window.data(), offsets, lanes, access.element_bytes};
-  access.action == Action::Load ? gather(elements, warp.rows, step.out)
-                                : scatter(elements, warp.rows, step.in.subspan(2));
+  const bool loads = access.action == Action::Load;
+  const bool is_in_line =
+      lanes == every_lane && loads && load_in_line(window, access, low, high, warp.rows, step.out);
+  if (!is_in_line) {
+    Row offsets;  // NOLINT(*-member-init)
+    if (lanes == every_lane ? !locate_all(window, low, high, offsets)
+                            : (lanes & ~locate(window, low, high, offsets)) != 0)
+      return false;
+    const Elements elements{window.data(), offsets, lanes, access.element_bytes};
+    loads ? gather(elements, warp.rows, step.out) : scatter(elements, warp.rows, step.in.subspan(2));
+  }
   if (access.is_strong) note_poll(warp, step, lanes);
   return true;
 }
@@ -71,7 +92,10 @@ std::size_t run_plainly(Warp& warp, const CodeBlock& block, std::size_t index, L
   for (const PlainStep* step = first + index;; ++step) {
     if (step->number > OtherLoop) {
       if (step->number == PlainAccess && access_plainly(warp, steps[step - first], lanes)) continue;
-      return static_cast<std::size_t>(step - first);
+      if (step->number == Meeting && has_all_lanes) continue;
+      if (step->number != PlainShuffle || lanes != every_lane) return static_cast<std::size_t>(step - first);
+      shuffle_words(rows[step->in[0]], rows[step->in[1]], result(step->out[0]));
+      continue;
     }
     std::array<Row, 2> aside;  // NOLINT(*-member-init)
     const bool masks = !has_all_lanes && step->spares_lanes;
@@ -90,11 +114,14 @@ std::size_t run_plainly(Warp& warp, const CodeBlock& block, std::size_t index, L
 PlainStep plain_step(const Code& code, const Step& step) {
   const Action action = code.action(step);
   if (action == Action::Load || action == Action::Store) return {.number = PlainAccess};
-  if (step.kind >= StepKind::Rounded) return {.number = NotPlain};
-  PlainStep plain{.out = {byte_offset(step.out.front()), byte_offset(step.out.back())},
-                  .mode = step.mode,
-                  .number = std::min<std::uint8_t>(step.usual, OtherLoop),
-                  .spares_lanes = step.spares_lanes};
+  if (step.has_effect() && step.kind < StepKind::Act) return {.number = Meeting};
+  const bool shuffles = step.kind == StepKind::Shuffle && step.guard == no_ref;
+  if (step.kind >= StepKind::Rounded && !shuffles) return {.number = NotPlain};
+  PlainStep plain{
+      .out = {byte_offset(step.out.front()), byte_offset(step.out.back())},
+      .mode = step.mode,
+      .number = shuffles ? std::uint8_t{PlainShuffle} : std::min<std::uint8_t>(step.usual, OtherLoop),
+      .spares_lanes = step.spares_lanes};
   for (std::size_t i = 0; i < std::min(step.in.size(), plain.in.size()); ++i)
     plain.in[i] = byte_offset(step.in[i]);
   return plain;

@@ -24,6 +24,7 @@ class StepWriter {
   Ref constant(Constant wanted);
   Ref word(std::uint32_t bits) { return constant({Constant::Kind::Bits, bits}); }
   Words number(std::uint64_t bits);  // relocated, if it is the address of a variable
+  [[nodiscard]] std::optional<std::uint32_t> fixed(Ref ref) const;  // the bits, if it is such a word
   Words narrow(Ref low) { return {low, word(0)}; }
 
   // For every Opcode before Ballot. The result may be an operand's row, a constant or a new row.
@@ -37,7 +38,6 @@ class StepWriter {
  private:
   Words call(const LaneFunction& function, const std::array<Words, 3>& operands, unsigned mode = 0,
              unsigned pointer_operands = 0);
-  [[nodiscard]] std::optional<std::uint32_t> fixed(Ref ref) const;
   Words truncated(Words value, Type type);
   Words rounded(Words value, Rounding rounding);
   Words flushed(Words value, Type type);

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <tuple>
 
+#include "executor/exact/narrow_floats.hpp"
 #include "executor/exact/over_lanes.hpp"
 
 namespace warpwise::inline executor::exact::usual {
@@ -30,6 +31,12 @@ template <class T>
 inline constexpr auto least = [](T a, T b) { return a < b ? a : b; };
 template <class T>
 inline constexpr auto most = [](T a, T b) { return a < b ? b : a; };
+
+template <class T>
+inline constexpr auto absolute = [](T a) { return a >> (width<T> - 1) != 0 ? 0 - a : a; };
+inline constexpr auto flush = [](U32 a) { return (a & single_infinity) == 0 ? a & ~single_magnitude : a; };
+inline constexpr auto from_half = [](U32 a) { return half_to_float(a); };
+inline constexpr auto to_half = [](float a) { return float_to_half(a); };
 
 // The mode is a Relation. Its negation has both of the other bits.
 template <class T>
@@ -59,7 +66,8 @@ inline constexpr auto index = [](T a, Halves base, Mode m) {
 using All = decltype(std::tuple(fused, add<float>, multiply<float>, subtract<float>, add<U32>, add<Halves>,
                                 shift_left, field<U32>, field<S32>, both, either, differ, move, select,
                                 subtract<U32>, multiply<U32>, multiply_add<U32>, least<S32>, most<S32>,
-                                below<S32>, above<S32>, equal<U32>, below<U32>, funnel, insert, index<S32>));
+                                below<S32>, above<S32>, equal<U32>, below<U32>, funnel, insert, index<S32>,
+                                index<U32>, least<U32>, absolute<U32>, flush, from_half, to_half));
 inline constexpr std::size_t count = std::tuple_size_v<All>;
 
 // As over_lanes, but with the operation's number if it is one of these.

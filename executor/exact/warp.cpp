@@ -25,7 +25,7 @@ class WarpTurn {
       if (run_steps(*path)) {
         leave_block(*path);
       } else if (paths_.size() == 1 && code_.action(step_of(*path)) == Action::Barrier) {
-        break;
+        break;  // only other warps can let it pass
       }
     }
     return turn_;

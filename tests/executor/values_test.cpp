@@ -1,4 +1,5 @@
 // Exact execution on small kernels whose results are known. tests/test_outputs.py compares it with a GPU.
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <cstring>
@@ -201,6 +202,20 @@ TEST_CASE("an unknown word of a matrix spoils its row or its column of the produ
     CHECK(rig.knows(i) == !is_spoilt);
     CHECK((is_spoilt || std::bit_cast<float>(rig.out[i]) == 9));
   }
+}
+
+TEST_CASE("a shuffle takes the same lanes whether its operands are fixed or not") {
+  const std::string mode = GENERATE("idx", "up", "down", "bfly"),
+                    clamp = GENERATE("0", "31", "0x1807", "0x101f");
+  ValuesRig rig(1, 32);
+  rig.in[0] = 3;
+  rig.finish("ld.global.u32 %r1, [%in]; shfl.sync." + mode + ".b32 %r2|%p1, %t, 3, " + clamp +
+             ", -1;"
+             "shfl.sync." +
+             mode + ".b32 %r3|%p2, %t, %r1, " + clamp +
+             ", -1; @%p1 add.u32 %r2, %r2, 100;"
+             "@%p2 add.u32 %r3, %r3, 100; st.global.u32 [%mine], %r2; st.global.u32 [%mine+128], %r3;");
+  CHECK(std::equal(rig.out.begin(), rig.out.begin() + 32, rig.out.begin() + 32));
 }
 
 TEST_CASE("a matrix product counts by its work") {

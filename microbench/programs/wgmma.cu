@@ -1,4 +1,5 @@
-// Warpgroup matrix instructions (9.0 only): time by type, width and batch, and the sustained clock.
+// Warpgroup matrix instructions (9.0 only): time by type, width and batch, what they leave to other
+// work, and the sustained clock.
 #include <cuda_fp16.h>
 
 #include "harness.cuh"
@@ -120,6 +121,132 @@ static void batches() {
   add_shape<Fp8N128>(series, "fp8", 128, "shared");
 }
 
+enum class Side { Nothing, Shift, SharedLoad, AsyncCopy, BulkLoad };
+constexpr int stages = 4, stage_bytes = 32768, side_steps = 256;
+__device__ u32 side_rounds;
+
+__device__ inline void wait_for_phase(u32 barrier, u32 phase) {
+  HOPPER_ASM("{ .reg .pred p; again: mbarrier.try_wait.parity.shared.b64 p, [%0], %1; @!p bra again; }" ::"r"(
+                 barrier),
+             "r"(phase & 1));
+}
+
+// Both return their rounds of `side_steps`. Here a step is 128 B.
+__device__ inline u32 load_in_bulk(u32 spare, u32 barriers, const char* source, volatile int& done) {
+  u32 round = 0;
+  for (; round < stages || !done; ++round) {
+    const u32 barrier = barriers + round % stages * 8;
+    if (round >= stages) wait_for_phase(barrier, round / stages - 1);
+    HOPPER_ASM("mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;" ::"r"(barrier), "n"(stage_bytes));
+    HOPPER_ASM("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::"r"(
+                   spare + round % stages * stage_bytes),
+               "l"(source + round % 64 * stage_bytes), "n"(stage_bytes), "r"(barrier));
+  }
+  for (u32 i = round - stages; i < round; ++i) wait_for_phase(barriers + i % stages * 8, i / stages);
+  return round;
+}
+
+// Here it is one instruction of each of four warps.
+template <Side side>
+__device__ u32 work_beside(u32 spare, const char* source, volatile int& done, u32& result) {
+  const u32 thread = threadIdx.x % 128;
+  u32 round = 0, x[8];
+  for (int i = 0; i < 8; ++i) x[i] = scramble(thread + i);
+  for (; side != Side::Nothing && !done; ++round) {
+#pragma unroll
+    for (int i = 0; i < side_steps; ++i) {
+      const u32 place = thread * 16 + i % 32 * 2048;
+      if (side == Side::Shift) HOPPER_ASM("shf.l.wrap.b32 %0, %0, %1, 7;" : "+r"(x[i % 8]) : "r"(thread));
+      if (side == Side::SharedLoad)
+        HOPPER_ASM("ld.volatile.shared.b32 %0, [%1];" : "=r"(x[i % 8]) : "r"(spare + thread * 4 + i * 512));
+      if (side == Side::AsyncCopy) {
+        HOPPER_ASM("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(spare + place), "l"(source + place));
+        if (i % 8 == 7) HOPPER_ASM("cp.async.commit_group; cp.async.wait_group 3;");
+      }
+    }
+  }
+  HOPPER_ASM("cp.async.wait_all;");
+  for (int i = 0; i < 8; ++i) result ^= x[i];
+  return round;
+}
+
+// Up to two warpgroups multiply without a pause, and a third does something else until they are done.
+template <class Instruction, Side side>
+__global__ void __launch_bounds__(384) multiply_beside(int rounds, int warpgroups, const char* source) {
+  extern __shared__ __align__(1024) __half tile[];
+  __shared__ volatile int done;
+  __shared__ u64 arrived[stages];
+  for (int i = threadIdx.x; i < tile_bytes / 2; i += blockDim.x) tile[i] = __float2half(random_fraction(i + 1));
+  if (threadIdx.x < stages)
+    HOPPER_ASM("mbarrier.init.shared.b64 [%0], 1;" ::"r"(shared_address(arrived + threadIdx.x)));
+  done = 0;
+  HOPPER_ASM("fence.proxy.async.shared::cta;" ::: "memory");
+  const int warpgroup = __shfl_sync(~0u, threadIdx.x / 128, 0);
+  const u64 b = describe_tile(shared_address(tile)),
+            a = describe_tile(shared_address(tile) + (256 + 64 * warpgroup) * 128);
+  u32 result = 0;
+  const Stopwatch watch;
+  if (warpgroup == 2) {
+    const u32 spare = shared_address(tile) + tile_bytes;
+    if (side != Side::BulkLoad) side_rounds = work_beside<side>(spare, source, done, result);
+    if (side == Side::BulkLoad && threadIdx.x == 256)
+      side_rounds = load_in_bulk(spare, shared_address(arrived), source, done);
+    __syncwarp();
+  } else if (warpgroup < warpgroups) {
+    Instruction::declare();
+#pragma unroll 1
+    for (int round = 0; round < rounds; ++round) {
+      HOPPER_ASM("wgmma.fence.sync.aligned;");
+#pragma unroll
+      for (int i = 0; i < 16; ++i) Instruction::issue(a + i % 4 * 2, b + i % 4 * 2, 0);
+      HOPPER_ASM("wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;");
+    }
+    result = Instruction::result();
+    done = 1;
+  } else if (warpgroups == 0) {
+    for (const long long start = clock64(); clock64() - start < rounds * 1000;) __nanosleep(100);
+    done = 1;
+  }
+  watch.stop(result);
+}
+
+template <class Instruction, Side side>
+void add_side(Series& series, int n, const char* name, const char* source) {
+  constexpr int shared_bytes = tile_bytes + stages * stage_bytes, rounds = 400;
+  allow_shared(multiply_beside<Instruction, side>, shared_bytes);
+  for (const int warpgroups : {0, 1, 2}) {
+    double cycles[2], steps[2];
+    for (const int longer : {0, 0, 1}) {
+      multiply_beside<Instruction, side><<<1, 384, shared_bytes>>>(rounds * (1 + longer), warpgroups, source);
+      cycles[longer] = read_lap().cycles;
+      u32 count;
+      check(cudaMemcpyFromSymbol(&count, side_rounds, sizeof count));
+      steps[longer] = double(count) * side_steps;
+    }
+    const double added = cycles[1] - cycles[0];
+    if (warpgroups > 0) series.add({n, name, warpgroups, "product"}, {added / (16 * rounds * warpgroups), 0});
+    if (steps[1] > steps[0]) series.add({n, name, warpgroups, "step"}, {added / (steps[1] - steps[0]), 0});
+  }
+}
+
+template <class Instruction>
+void add_sides(Series& series, int n, const char* source) {
+  add_side<Instruction, Side::Nothing>(series, n, "nothing", source);
+  add_side<Instruction, Side::Shift>(series, n, "shift", source);
+  add_side<Instruction, Side::SharedLoad>(series, n, "shared_load", source);
+  add_side<Instruction, Side::AsyncCopy>(series, n, "async_copy", source);
+  add_side<Instruction, Side::BulkLoad>(series, n, "bulk_load", source);
+}
+
+// The operands of products with n = 64 fill the data port, and those with n = 256 take 5/8 of it.
+static void sides() {
+  if (capability() != 90) return;
+  Series series("wgmma.beside", "cycles", {"n", "side", "warpgroups", "each"});
+  const Buffer source(64 * stage_bytes);
+  add_sides<Fp16N64>(series, 64, source.data);
+  add_sides<Fp16N256>(series, 256, source.data);
+}
+
 template <class Instruction, int Batch>
 void add_load(Series& series, const char* work, int warpgroups, Data data) {
   const int sms = sm_count();
@@ -141,4 +268,4 @@ static void sustained_clock() {
   add_load<Fp16N256, 16>(series, "random", 2, Data::Signed);
 }
 
-int main() { return run_benchmarks({{"wgmma", batches}, {"clock.wgmma", sustained_clock}}); }
+int main() { return run_benchmarks({{"wgmma", batches}, {"wgmma.beside", sides}, {"clock.wgmma", sustained_clock}}); }

@@ -153,8 +153,8 @@ AccessTimes LoadStoreUnit::constant(Cycle now, const Warp& warp) {
 // The queues on the way overlap, so the longest of them decides.
 Cycle LoadStoreUnit::fetch_line(Cycle now, Cycle at, const LineAccess& access, bool alone) {
   const unsigned sectors = sector_count(access.request.sectors);
-  const Cycle sector_cycles = access.instruction->action == Action::BulkLoad ? machine_.bulk_sector_cycles
-                                                                             : machine_.fill_sector_cycles;
+  const bool is_lone_bulk = access.instruction->action == Action::BulkLoad && !access.instruction->multicast;
+  const Cycle sector_cycles = is_lone_bulk ? machine_.bulk_sector_cycles : machine_.fill_sector_cycles;
   const Cycle asking = machine_.timing.l1.request_cycles, filling = sectors * sector_cycles;
   const Cycle asked_at = request_link_.serve(at, asking) - asking;
   const Cycle fills_at = fill_link_.serve(asked_at, filling) - filling;
@@ -287,7 +287,7 @@ AccessTimes LoadStoreUnit::copy_to_block(Cycle now, std::uint32_t bytes) {
 
 Cycle LoadStoreUnit::take_multicast(Cycle now, std::uint32_t bytes) {
   const Timing& timing = machine_.timing;
-  return fill_link_.serve(now, machine_.bulk_sector_cycles * bytes / sector_bytes) +
+  return fill_link_.serve(now, machine_.fill_sector_cycles * bytes / sector_bytes) +
          timing.l2.latency_cycles + timing.l1.bulk_latency_cycles;
 }
 

@@ -27,7 +27,7 @@ struct MachineModel {
 
   // And on one SM's two links to the crossbar. 0: they never limit.
   double fill_sector_cycles = 0, store_sector_cycles = 0;
-  double bulk_sector_cycles = 0;  // the same for a bulk load
+  double bulk_sector_cycles = 0;  // the same for a bulk load that is not a multicast
   // On its link to the other SMs of a cluster.
   double remote_packet_cycles = 0, remote_ask_cycles = 0;
 

@@ -19,7 +19,8 @@ RequestCost with_cluster_cost(RequestCost cost, const Instruction& instruction, 
   // L2 is read once for a multicast, but each receiver takes in all of it.
   const auto receivers = static_cast<float>(std::max(1, std::popcount(event.receivers)));
   cost.port_cycles = 0;  // the copy engine has a way of its own into shared memory
-  if (timing.l1.bulk_bytes_per_cycle > timing.l1.fill_bytes_per_cycle)
+  // A multicast fills the links of neighbouring SMs at once, and comes no faster than other loads.
+  if (receivers == 1 && timing.l1.bulk_bytes_per_cycle > timing.l1.fill_bytes_per_cycle)
     cost.fill_cycles *= static_cast<float>(timing.l1.fill_bytes_per_cycle / timing.l1.bulk_bytes_per_cycle);
   cost.fill_cycles = std::max(
       receivers * cost.fill_cycles,

@@ -87,4 +87,4 @@ def test_a_multicast_to_no_block_does_nothing(warpwise, command, level):
     source = DATA.parent / "sources/uneven_multicast.cu"
     launch = (command, source, "--gpu=h200", f"--level={level}", "--grid=3", "--block=1", "--dyn-smem=8320")
     assert warpwise.json(*launch, "--args=ptr,0")["counters"]["l2_read_sectors"] == 2 * 4096 / 32
-    assert "8320" in warpwise.error(*launch, "--args=ptr,7")
+    assert "byte 8320" in warpwise.text(*launch, "--args=ptr,7", status=1)

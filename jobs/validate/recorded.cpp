@@ -124,8 +124,8 @@ std::vector<DistinctLaunch> find_distinct(const EventTimes& times, const std::ve
   return distinct;
 }
 
-// Like the model's, the time lies between those with a cold and a warm L2. One run does where they are close.
-double simulated_us(const DistinctLaunch& each, ProgramKernels& kernels) {
+// The time lies between those with a cold and a warm L2. One run does where they are close.
+double lone_simulated_us(const DistinctLaunch& each, ProgramKernels& kernels) {
   constexpr double negligible_share = 0.02;
   const Workload workload = make_workload(kernels.prepare(*each.outcome->launch), kernels.gpu());
   const auto time_us = [&](CacheState cache) { return engine_time_us(workload, kernels.gpu(), cache); };
@@ -133,6 +133,14 @@ double simulated_us(const DistinctLaunch& each, ProgramKernels& kernels) {
   if (gap * std::min(each.l2_share, 1 - each.l2_share) < negligible_share)
     return time_us(each.l2_share < 0.5 ? CacheState::Cold : CacheState::Warm);
   return std::lerp(time_us(CacheState::Cold), time_us(CacheState::Warm), each.l2_share);
+}
+
+// Earlier launches also leave dirty lines and cold code. They cost the same as in the model.
+double simulated_us(const DistinctLaunch& each, ProgramKernels& kernels) {
+  const double modelled_alone_us = std::lerp(each.outcome->cold_us, each.outcome->warm_us, each.l2_share);
+  const double alone_us = lone_simulated_us(each, kernels),
+               added_us = each.mean.prediction.time_us - modelled_alone_us;
+  return added_us >= 0 ? alone_us + added_us : alone_us * (1 + added_us / modelled_alone_us);
 }
 
 }  // namespace

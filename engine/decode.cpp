@@ -13,6 +13,7 @@ namespace warpwise::inline engine {
 namespace {
 
 constexpr std::uint32_t hardware_scoreboards = 6;
+constexpr std::uint8_t second_pass_cycles = 2;
 
 IssuePort issue_port_for(Pipe pipe) {
   return issue_port_of(pipe == Pipe::Convert || pipe == Pipe::Convert64 ? Pipe::Sfu : pipe);
@@ -104,6 +105,9 @@ void list_scoreboards(DecodedInstruction& decoded, DecodedProgram& program) {
     if (instruction.control.write_scoreboard < hardware_scoreboards)
       list.push_back(instruction.control.write_scoreboard);
     decoded.control = instruction.control;
+    // The stall of a wide multiply counts from its second pass.
+    if (instruction.pipe == Pipe::IntMul && instruction.passes > 1)
+      decoded.control.stall_cycles += second_pass_cycles;
     if (decoded.control.read_scoreboard >= hardware_scoreboards)
       decoded.control.read_scoreboard = Control::none;
   } else {

@@ -52,7 +52,9 @@ Cycle Dispatcher::start_cluster(std::size_t kernel_index, const std::vector<Sm*>
     const Launch& launch = kernel.workload->launch;
     block->trace =
         kernel.workload->trace_block(block_in_cluster(launch.grid, launch.cluster, {planned.cluster, rank}));
-    progress.whole_length += trace_length(block->trace);
+    const double whole_length = trace_length(block->trace);
+    progress.whole_length += whole_length;
+    progress.longest = std::max(progress.longest, whole_length);
     if (plan_.loop_share < 1) shorten_loops(block->trace, plan_.loop_share);
     progress.length += trace_length(block->trace);
     ++progress.running;

@@ -18,6 +18,7 @@ class Dispatcher {
     Cycle last_started_at = 0, ended_at = 0;
     // Of the started blocks: as they run, and before their loops were cut.
     double length = 0, whole_length = 0;
+    double longest = 0;  // one block's whole length
   };
 
   Dispatcher(const MachineModel& machine, std::span<const KernelModel> kernels, const RunPlan& plan,

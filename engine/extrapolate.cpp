@@ -78,6 +78,12 @@ LaunchTotals add_skipped_passes(const RunRecord& shorter, const RunRecord& longe
 
 LaunchTotals correct_for_uneven_blocks(LaunchTotals totals, const RunRecord& record, const RunPlan& plan) {
   const KernelPlan& kernel = plan.kernels[0];
+  if (kernel.drawn_length > 0 && plan.kernels.size() == 1) {
+    const double scale = kernel.drawn_length / std::max(1.0, record.kernels[0].longest);
+    totals.cycles *= scale;
+    totals.kernel_ends[0] *= scale;
+    return totals;
+  }
   // In a single wave the longest blocks decide, not the mean.
   if (kernel.uneven_mean_length == 0 || kernel.complete() || kernel.rounds <= kernel.wave_rounds)
     return totals;

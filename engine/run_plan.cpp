@@ -5,6 +5,7 @@
 
 #include "engine/deviates.hpp"
 #include "engine/trace_length.hpp"
+#include "ir/drawn_work.hpp"
 #include "memory/trace_size.hpp"
 #include "support/arithmetic.hpp"
 
@@ -23,17 +24,18 @@ constexpr double all_sms_budget = 8'000'000;
 struct BlockCost {
   double mean = 0;
   double fixed = 0;  // the part that cutting loops leaves
-  double length = 0;
+  double length = 0, longest = 0;
   bool uneven = false;  // blocks differ in their work
 };
 
 BlockCost block_cost(const Workload& workload) {
   constexpr double instructions_per_sector = 0.5, instructions_per_block = 50;
-  double weight = 0, length = 0, squares = 0, recorded = 0;
+  double weight = 0, length = 0, longest = 0, squares = 0, recorded = 0;
   for (const SampledBlock& sample : workload.samples) {
     const double own = trace_length(sample.trace);
     weight += sample.weight;
     length += sample.weight * own;
+    longest = std::max(longest, own);
     squares += sample.weight * own * own;
     recorded += sample.weight * recorded_instructions(sample.trace);
   }
@@ -41,7 +43,7 @@ BlockCost block_cost(const Workload& workload) {
   const double cost =
       length + instructions_per_sector * (counters.global_load_sectors + counters.global_store_sectors);
   const double mean = cost / weight + instructions_per_block;
-  return {mean, mean * (recorded + 1) / (length + 1), length / weight,
+  return {mean, mean * (recorded + 1) / (length + 1), length / weight, longest,
           squares * weight > 1.003 * length * length};
 }
 
@@ -50,7 +52,12 @@ KernelPlan whole_plan(const KernelModel& kernel) {
   const std::uint64_t places =
       std::max<std::uint64_t>(1, kernel.wave_blocks / resident / kernel.cluster_size);
   const std::uint64_t rounds = ceil_div(kernel.clusters, places);
-  return {kernel.clusters, places, places, rounds, rounds, resident};
+  KernelPlan plan{kernel.clusters, places, places, rounds, rounds, resident};
+  if (const double lead_left = lead_left_by_drawing(*kernel.workload); lead_left < 1 && rounds <= resident) {
+    const BlockCost block = block_cost(*kernel.workload);
+    plan.drawn_length = std::lerp(block.length, block.longest, lead_left);
+  }
+  return plan;
 }
 
 // The steady rate needs a first wave, a second to measure, and more to keep the SMs full until that one ends.

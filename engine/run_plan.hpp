@@ -28,6 +28,8 @@ struct KernelPlan {
 
   // Where blocks differ in their work: their mean length over the grid, as the Workload has it. Otherwise 0.
   double uneven_mean_length = 0;
+  // Where they even out by drawing tiles from a counter: the length of the one that ends last. Otherwise 0.
+  double drawn_length = 0;
   std::optional<std::uint64_t> lone_block;  // the plan is for this block only, on an idle GPU
 
   [[nodiscard]] std::uint64_t size() const;

@@ -69,7 +69,7 @@ Simulation run_plan(const MachineModel& machine, std::span<const KernelModel> ke
                     const SimulationOptions& options) {
   ProgressMeter meter(options, kernels, plan);
   auto [record, totals] = measure(machine, kernels, plan, options, meter);
-  if (kernels.size() == 1 && !plan.kernels[0].complete()) {
+  if (kernels.size() == 1 && !plan.kernels[0].complete() && plan.kernels[0].drawn_length == 0) {
     const Cycle tail = (record.cycles - record.kernels[0].last_started_at) / plan.loop_share;
     const Cycle last_start = std::max(0.0, totals.cycles - tail);
     for (const Straggler& straggler : find_stragglers(kernels[0])) {

@@ -136,8 +136,8 @@ void SubPartition::occupy_pipe(const Warp& warp, Cycle now) {
                                           : machine_.timing.pipe(Pipe::Fp32).interval_cycles);
 }
 
-// A bank gives one register a cycle, and the file takes one. Each may run a cycle behind issue before it
-// holds it up.
+// A bank gives one register a cycle, and the file takes one. Reads may run two cycles behind issue before
+// they hold it up, and results one.
 Cycle SubPartition::read_registers(const Warp& warp, Cycle now) {
   const DecodedInstruction& instruction = *warp.next;
   const auto& reads = last_issued_ == &warp ? instruction.bank_cycles_reused : instruction.bank_cycles;
@@ -149,7 +149,13 @@ Cycle SubPartition::read_registers(const Warp& warp, Cycle now) {
     bank_free_at_[bank] = from + reads[bank];
   }
   results_free_at_ = std::max(results_free_at_, now) + instruction.result_cycles;
-  conflict_until_ = std::max({bank_free_at_[0], bank_free_at_[1], results_free_at_}) - 1;
+  conflict_until_ = std::max(std::ranges::max(bank_free_at_) - 2, results_free_at_ - 1);
+  // A warpgroup's product passes its sums through the registers, and leaves only a part of the time.
+  if (now < matrix_free_at_ && instruction.action != Action::Wgmma) {
+    const double share = machine_.timing.tensor.wgmma_issue_share;
+    const Cycle end = std::max(conflict_until_, slot_free_at_);
+    conflict_until_ = end + (end - now) * share / std::max(0.01, 1 - share);
+  }
   return start;
 }
 

@@ -17,6 +17,7 @@ PathTracer::PathTracer(const LaunchFacts& facts, const BlockCost& block, const L
       load_(load),
       charges_(charges),
       scheduler_free_(facts.gpu.issue.schedulers * scheduler_resources),
+      queues_(facts.gpu, block.trace->warps.size()),
       sync_points_(block.sync_points.arrivals.size()),
       fills_(block.fills, -1) {
   for (std::size_t sync_point = 0; sync_point < sync_points_.size(); ++sync_point)
@@ -104,15 +105,16 @@ void PathTracer::advance(std::uint32_t index) {
 std::uint32_t PathTracer::issue(WarpPath& warp) {
   const Segment& segment = *warp.segment;
   const double start = warp.now.at;
-  double end = start + segment.cycles;
+  const double paced = start + segment.cycles + queues_.lost_cycles(number_of(warp), segment, start);
+  double end = paced;
   for (const Use& use : segment.uses) {
     if (use.resource == Resource::Registers) continue;  // the segment's own cycles hold its conflicts
     const double served = serve(use.resource, warp.scheduler_free[index_of(use.resource)], start, use.cycles);
     // A warp goes on while its last instruction is still in a slow pipe.
     const double overlap = std::min<double>(use.cycles, pipe_overlap_cycles(segment, use.resource));
-    end = std::max(
-        {end, served - overlap, start + segment.cycles + (load_.slowdown[use.resource] - 1) * use.cycles});
+    end = std::max({end, served - overlap, paced + (load_.slowdown[use.resource] - 1) * use.cycles});
   }
+  queues_.note_segment(number_of(warp), segment, start, end);
   warp.now.at = end;
   for (std::uint32_t offset = 0; charges_ != nullptr && offset < segment.count; ++offset)
     charge(warp, segment.first + offset, (end - start) / segment.count);
@@ -150,7 +152,8 @@ void PathTracer::next_segment(WarpPath& warp) {
     warp.segment = nullptr;
     return;
   }
-  if (trace.runs[warp.run + 1].first != ended.first + ended.count) {
+  const bool is_issued = !facts_.workload.program->scheduled || ended.last_cycles > 0;
+  if (is_issued && trace.runs[warp.run + 1].first != ended.first + ended.count) {
     const bool forward = trace.runs[warp.run + 1].first > ended.first;
     const double refill = std::max(0.0, timing_.core.taken_branch_cycles - ended.last_cycles) +
                           (forward ? timing_.core.forward_branch_cycles : 0);

@@ -22,11 +22,11 @@ void PathTracer::act(WarpPath& warp, double issued) {
     case Action::Wgmma: {
       double& tensor_free = warp.scheduler_free[index_of(Resource::Tensor)];
 
-      // Operands stream in while it runs, for every scheduler at once, and other requests slip between
-      // them.
+      // Operands stream in while it runs, for every scheduler at once.
       const double operand_cycles = segment.operand_cycles * facts_.gpu.issue.schedulers;
       serve(Resource::Tensor, tensor_free, warp.now.at,
             std::max<double>(segment.tensor_cycles, operand_cycles));
+      queues_.note_product(number_of(warp), segment, tensor_free);
       warp.matrices.open_done = tensor_free + timing_.tensor.wgmma_latency_cycles;
       written = issued;
       break;

@@ -46,6 +46,11 @@ void PathTracer::request(WarpPath& warp, std::size_t event, double issued) {
   const RequestCost& cost = (*warp.requests)[event];
   const Action action = warp.segment->action;
   const bool bulk = action == Action::BulkLoad || action == Action::BulkStore;
+  if (!bulk && action != Action::AsyncCopy) {
+    const double start = std::max(issued, sm_free_[Resource::DataPort]);
+    if (const double lost = queues_.lost_port_cycles(start, cost.port_cycles); lost > 0)
+      sm_free_[Resource::DataPort] = start + lost;
+  }
   const double served = serve(Resource::DataPort, issued, cost.port_cycles);
   double sent =
       serve(Resource::Texture, served - cost.port_cycles, cost.texture_cycles) - cost.texture_cycles;

@@ -10,6 +10,7 @@
 
 #include "model/block_path.hpp"
 #include "model/path_state.hpp"
+#include "model/scheduler_queues.hpp"
 
 namespace warpwise::inline model::path {
 
@@ -81,6 +82,10 @@ class PathTracer {
     last_use_[resource] = std::max(last_use_[resource], time);
   }
 
+  [[nodiscard]] std::size_t number_of(const WarpPath& warp) const {
+    return static_cast<std::size_t>(&warp - warps_.data());
+  }
+
   static std::uint32_t last_instruction(const WarpPath& warp) {
     return warp.segment->first + warp.segment->count - 1;
   }
@@ -101,6 +106,7 @@ class PathTracer {
   const Load& load_;
   std::vector<double>* charges_;
   std::vector<double> scheduler_free_;
+  SchedulerQueues queues_;
   double l2_scale_ = 0, dram_scale_ = 0;  // from a request's weight to its part of the block's demand
   Demands sm_free_{}, first_use_{}, last_use_{};
   std::vector<WarpPath> warps_;

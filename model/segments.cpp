@@ -198,7 +198,8 @@ class SegmentCutter {
         (program_.scheduled ? stall_cycles > 2 : instruction.action == Action::Branch || (instruction.joins));
     if (resolves)
       stall_cycles = std::max(stall_cycles, static_cast<float>(gpu_.timing.core.taken_branch_cycles));
-    if (program_.scheduled && instruction.issued && is_wide_multiply(instruction)) stall_cycles += 1;
+    // The stall of a wide multiply counts from its second pass.
+    if (program_.scheduled && instruction.issued && is_wide_multiply(instruction)) stall_cycles += 2;
     const float delay = program_.scheduled && instruction.action != Action::Wgmma ? hazard_cycles(uses) : 0;
     clock_ += delay + stall_cycles;
     segment.cycles += delay + stall_cycles;
@@ -269,7 +270,9 @@ std::vector<Use> uses_of(const Instruction& instruction, const Program& program,
   if (instruction.action == Action::Mma || instruction.action == Action::Wgmma) {
     uses.push_back(use(Resource::Tensor, tensor_cycles(instruction, program, gpu)));
   } else if (instruction.pipe != Pipe::None && instruction.pipe != Pipe::Memory) {
-    const double interval = gpu.timing.pipe(instruction.pipe).interval_cycles * instruction.passes;
+    // A constant at a fixed address needs no address from the lanes.
+    const double interval = gpu.timing.pipe(instruction.pipe).interval_cycles * instruction.passes /
+                            (instruction.pipe == Pipe::Constant && instruction.fixed_constant ? 2 : 1);
     if (interval <= 0)
       refuse_unit(instruction, program, gpu,
                   fmt::format("pipes.{}.interval_cycles", pipe_key(instruction.pipe)));

@@ -6,6 +6,7 @@
 #include <queue>
 #include <set>
 
+#include "ir/drawn_work.hpp"
 #include "model/interference.hpp"
 
 namespace warpwise::inline model {
@@ -41,7 +42,12 @@ std::vector<BlockRun> runs_in_order(const LaunchFacts& facts, const BlockMix& mi
                     turnaround_cycles(facts) + length * alone.class_cycles[number]});
     all_work += block.weight * runs.back().work;
   }
-  for (BlockRun& run : runs) run.work *= facts.placement.blocks / all_work;
+  const double lead_left = lead_left_by_drawing(workload);
+  for (BlockRun& run : runs) {
+    const double dealt = run.work * facts.placement.blocks / all_work;
+    run.work = std::lerp(1.0, dealt, lead_left);
+    if (lead_left < 1) run.alone_cycles *= run.work / dealt;
+  }
   return runs;
 }
 

@@ -10,6 +10,7 @@ namespace {
 double l2_ending_cycles(const Fitted& fitted, const Totals& totals, const Wave& alone,
                         double running_cycles) {
   using enum Resource;
+  if (totals.busy[L2] <= 0) return 0;  // the links carry only copies within clusters
   const double busy = std::max({totals.busy[L2], totals.busy[Fill], totals.busy[StoreOut]});
   return fitted.l2_ending_share * alone.cycles * std::pow(busy / running_cycles, 2);
 }

@@ -5,8 +5,6 @@
 
 namespace warpwise::inline model::path {
 
-constexpr double independent_miss_share = 0.5;
-
 // Returns when L2 and DRAM are through with a request. Unless blocks run in step, that takes no time.
 double PathTracer::use_memory_system(const RequestCost& cost, double sent) {
   if (load_.slowdown[Resource::L2] == 0) {
@@ -33,7 +31,7 @@ double PathTracer::data_ready(WarpPath& warp, const RequestCost& cost, double se
     Draws& draws = warp.in_flight;
     // Loads that are awaited together wait for DRAM if any of them misses.
     const double all_hit = draws.all_hit_chance * (1 - cost.dram_chance);
-    const double chance = std::lerp(cost.dram_chance, 1 - all_hit, independent_miss_share);
+    const double chance = std::lerp(cost.dram_chance, 1 - all_hit, facts_.fitted.independent_miss_share);
     draws = {draws.own + std::max(cost.dram_draws, cost.dram_chance), draws.shared + cost.dram_draws,
              std::max(draws.chance, chance), all_hit};
     ready += chance * (load_.dram_extra_cycles + load_.dram_spread_cycles * expected_maximum(draws.own));

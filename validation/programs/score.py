@@ -1,11 +1,13 @@
 """Scores a folder of recordings:  python3 score.py FOLDER [--engine N] [--csv FILE]
 
-Each distinct launch of 5 us or more counts once. --engine simulates N of them, drawn with a fixed seed.
+Each distinct launch of 5 us or more counts once, up to 20 of a kernel in a program.
+--engine simulates N of them, drawn with a fixed seed.
 """
 
 import argparse
 import csv
 import json
+import math
 import random
 import re
 import statistics
@@ -15,6 +17,7 @@ from typing import Any
 
 Launch = dict[str, Any]
 SHORTEST_US = 5
+MOST_OF_A_KERNEL = 20
 VENDOR = re.compile(
     r"nvjet|cutlass|^Kernel2?<|xmma|^sm\d+_|cudnn_generated|gem[mv]_|gemv|sgemm|convolve|grad_alg|fmha|flash"
 )
@@ -24,6 +27,17 @@ def validate(recording: Path, *options: str) -> list[Launch]:
     command = ["warpwise", "validate", str(recording), "--json", *options]
     launches = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)["launches"]
     return [launch | {"recording": recording} for launch in launches if launch["measured_us"]]
+
+
+def counted(launches: list[Launch]) -> list[Launch]:
+    """An elimination has a launch for each row, and they would outweigh all other programs."""
+    kernels: dict[str, list[Launch]] = {}
+    for launch in launches:
+        if launch["measured_us"] >= SHORTEST_US:
+            kernels.setdefault(launch["kernel"], []).append(launch)
+    return [
+        launch for each in kernels.values() for launch in each[:: math.ceil(len(each) / MOST_OF_A_KERNEL)]
+    ]
 
 
 def simulate(launches: list[Launch], count: int) -> list[Launch]:
@@ -78,9 +92,7 @@ def main() -> None:
     programs = {
         path.parent.name: validate(path.parent) for path in sorted(options.folder.glob("*/recording.json"))
     }
-    launches = [
-        launch for each in programs.values() for launch in each if launch["measured_us"] >= SHORTEST_US
-    ]
+    launches = [launch for each in programs.values() for launch in counted(each)]
     if not launches:
         parser.error(f"{options.folder} holds no recording with a launch of {SHORTEST_US} us")
     if options.csv:

@@ -31,10 +31,13 @@ def gemm(A, B, C, n, G: tl.constexpr, DESC: tl.constexpr):
     tl.store(C + r[:, None] * n + c[None, :], acc.to(tl.float16))
 
 
-@pytest.mark.parametrize(("made", "measured_us"), [(0, 223), (1, 209)])
-def test_a_product_of_4096_on_an_h100(made, measured_us):
-    config = triton.Config({"G": 8, "DESC": made}, num_warps=8, num_stages=3)
+def test_a_product_of_4096_on_an_h100():
     arguments = {name: np.zeros(8, np.float16) for name in "ABC"} | {"n": 4096}
-    result = ww.triton.predict(gemm, config, arguments, grid=(512,), gpu="h100-sxm")
-    assert result.time_us == pytest.approx(measured_us, rel=0.15)
-    assert not [text for text in result.assumptions if "tensor maps" in text]
+    times = []
+    for made in (0, 1):
+        config = triton.Config({"G": 8, "DESC": made}, num_warps=8, num_stages=3)
+        result = ww.triton.predict(gemm, config, arguments, grid=(512,), gpu="h100-sxm")
+        assert not [text for text in result.assumptions if "tensor maps" in text]
+        times.append(result.time_us)
+    assert times == pytest.approx([223, 209], rel=0.15)
+    assert times[1] < times[0]

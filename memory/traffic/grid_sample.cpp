@@ -202,11 +202,12 @@ GridSample sample_grid(const Workload& workload, const Streams& streams, const P
   sample.thinning = choose_prime(std::min(most_thinning, blocks * touches / usual_touches), streams);
   for (TouchGroup& group : groups) sort_by_remainder(group, sample.thinning);
 
-  // The first wave starts in step. Later blocks start as others end, ever more evenly spread in time.
+  // The first wave starts in step. Later blocks start as others end, ever more evenly spread in time. Two
+  // blocks on an SM take turns, but more compete.
   const GridPosition sides = sides_of(workload.launch.grid);
   GridWalk walk(sample, sides, static_cast<std::uint64_t>(wave), steps);
   const double drift = fitted.wave_drift * placement.blocks / blocks +
-                       fitted.crowded_wave_drift * (1 - 1 / placement.blocks_per_sm);
+                       fitted.crowded_wave_drift * std::max(0.0, 1 - 2 / placement.blocks_per_sm);
   GridPosition position{};
   for (std::uint64_t each = 0; each < sample.blocks; ++each) {
     const double waves = static_cast<double>(each) / wave, whole = std::floor(waves);

@@ -1,30 +1,37 @@
 #include "memory/traffic/read_merging.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <vector>
 
 namespace warpwise::inline memory {
 namespace {
 
-// Of a wave's blocks, those with the very addresses of an earlier one, and of the one just before. Halos and
-// windows that only overlap are read at other times, or in other pieces.
+// Of a wave's blocks, those with the very addresses of one that starts in the same round of the SMs, and of
+// the one just before. Halos and windows that only overlap are read at other times, or in other pieces.
 struct EqualBlocks {
   double share = 0, adjacent_share = 0;
 };
 
-EqualBlocks equal_blocks(const Motion& motion, const Dim3& grid, double wave_blocks) {
+EqualBlocks equal_blocks(const Motion& motion, const Dim3& grid, const Placement& placement) {
   const bool wanders = motion.drift_bytes != 0 || motion.most_steps > 0;
-  std::vector<std::pair<std::uint64_t, std::uint64_t>> places;
-  double adjacent = 0;
-  for (std::uint64_t block = 0; block < static_cast<std::uint64_t>(wave_blocks); ++block) {
+  std::vector<std::array<std::uint64_t, 3>> places;  // the offset, the free index and the block
+  for (std::uint64_t block = 0; block < static_cast<std::uint64_t>(placement.wave_blocks); ++block) {
     const GridPosition position = position_in(grid, block);
-    places.emplace_back(offset_by(motion.digits, position),
-                        wanders ? motion.free_index(position, sides_of(grid)) : 0);
-    adjacent += block > 0 && places[block] == places[block - 1] ? 1 : 0;
+    places.push_back({offset_by(motion.digits, position),
+                      wanders ? motion.free_index(position, sides_of(grid)) : 0, block});
   }
   std::ranges::sort(places);
-  return {static_cast<double>(places.end() - std::unique(places.begin(), places.end())) / wave_blocks,
-          adjacent / wave_blocks};
+  EqualBlocks equal;
+  for (std::size_t at = 1; at < places.size(); ++at) {
+    const auto &earlier = places[at - 1], &later = places[at];
+    if (earlier[0] != later[0] || earlier[1] != later[1]) continue;
+    const auto distance = static_cast<double>(later[2] - earlier[2]);
+    equal.share += distance <= placement.sms ? 1 / placement.wave_blocks : 0;
+    equal.adjacent_share += distance == 1 ? 1 / placement.wave_blocks : 0;
+  }
+  return equal;
 }
 
 }  // namespace
@@ -36,9 +43,11 @@ void merge_reads(const Stream& stream, const Dim3& grid, const Placement& placem
   if (stream.random || stream.local || l2.common_read_gbs <= l2.read_gbs ||
       traffic.read.sector_sharers.front() <= 1)
     return;
-  const EqualBlocks equal = stream.unknown_order ? EqualBlocks{1 - 1 / traffic.read.sector_sharers.front(),
-                                                               traffic.read.adjacent_share}
-                                                 : equal_blocks(stream.motion, grid, placement.wave_blocks);
+  EqualBlocks equal{1 - 1 / traffic.read.sector_sharers.front(), traffic.read.adjacent_share};
+  if (!stream.unknown_order) {
+    const EqualBlocks ruled = equal_blocks(stream.motion, grid, placement);
+    equal = {std::min(equal.share, ruled.share), std::min(equal.adjacent_share, ruled.adjacent_share)};
+  }
   const double started = std::lerp(std::lerp(equal.adjacent_share, equal.share, fitted.later_merged_share),
                                    equal.share, placement.wave_blocks / placement.blocks);
   const double drifted = (1 - fitted.lone_block_merged_share / placement.blocks_per_sm) * stream.rounds /

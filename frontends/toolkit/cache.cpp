@@ -23,7 +23,11 @@ constexpr std::string_view cache_version = "tools-1";
 constexpr std::size_t cache_hash_digits = 32;
 
 std::string join_with_lengths(const std::vector<std::string_view>& parts) {
+  constexpr std::size_t length_bytes = 21;
+  std::size_t bytes = 0;
+  for (const std::string_view part : parts) bytes += length_bytes + part.size();
   std::string joined;
+  joined.reserve(bytes);  // a part may be a library's cubin of many megabytes
   for (const std::string_view part : parts)
     joined.append(std::to_string(part.size())).append(1, '\n').append(part);
   return joined;

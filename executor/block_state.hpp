@@ -33,7 +33,7 @@ struct BarrierVotes {
 // Whether a loop skips the iterations that it can extrapolate.
 enum class Skipping : std::uint8_t {
   Foreseeable,
-  Hastily,  // with no search for rare work in the block's own iterations
+  Hastily,  // with no search for rare work, and one window for an innermost loop
   Never,
 };
 

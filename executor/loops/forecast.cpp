@@ -146,7 +146,7 @@ auto LoopForecast::with_profile(const WorkSite& site, std::uint64_t until, Use u
   SiteProfile& profile = (shared ? block.shared_profiles.profiles : block.profiles)[{&site, std::move(key)}];
   if (const double before = profile.effort;
       profile.known() < until && before <= budget &&
-      (shared || (block.forecast_effort < block_forecast_effort && block.skipping != Skipping::Hastily))) {
+      (shared || (block.forecast_effort < block_forecast_effort && !is_hasty()))) {
     ProfileScan(site, block.memory, here, sites().depth, lanes_)
         .extend(profile, {profile.known(), until - profile.known()}, budget);
     if (!shared) {
@@ -223,8 +223,10 @@ bool LoopForecast::met_hidden_work_once() const {
       sites().sites, [&](const WorkSite& site) { return is_hidden(site) && warp_.visits[site.entry] == 1; });
 }
 
+bool LoopForecast::is_hasty() const { return warp_.block.skipping == Skipping::Hastily; }
+
 bool LoopForecast::can_afford_more() const {
-  return warp_.block.skipping != Skipping::Hastily &&
+  return !is_hasty() &&
          warp_.steps < std::max(least_warp_patience,
                                 block_patience * warp_lanes /
                                     std::max<std::uint64_t>(warp_.block.launch.block.count(), warp_lanes));

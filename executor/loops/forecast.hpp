@@ -64,6 +64,7 @@ class LoopForecast {
   [[nodiscard]] bool hides_rare_work() const;
   [[nodiscard]] bool met_hidden_work_once() const;
   [[nodiscard]] bool can_afford_more() const;
+  [[nodiscard]] bool is_hasty() const;  // see Skipping
 
   // Call after a skip. It names the sites that the skipped iterations may have run unseen.
   void note_skip();

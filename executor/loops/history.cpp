@@ -371,9 +371,10 @@ bool LoopHistory::skip_sampled(const PlannedLoop& loop, std::span<const Place> c
   const bool waits = left > 0 && (may_end_early_ != was_wary || must_wait(state));
   // Work that grows or shrinks along the loop is sampled again every so often, and each gap is shared between
   // the samples on its two sides: the trapezoid rule.
-  const bool steady = owed_windows_ == 0 && !loop.has_inner_loops && !loop.floats_steer_addresses &&
-                      mark(0).barriers == mark(window).barriers &&
-                      mark(0).steps - mark(window / 2).steps == mark(window / 2).steps - mark(window).steps;
+  const bool looks_even = !loop.floats_steer_addresses && mark(0).steps - mark(window / 2).steps ==
+                                                              mark(window / 2).steps - mark(window).steps;
+  const bool steady = owed_windows_ == 0 && !loop.has_inner_loops &&
+                      mark(0).barriers == mark(window).barriers && (looks_even || state.forecast.is_hasty());
   const std::uint64_t stretch = std::max<std::uint64_t>(4, (iterations_ / window + left) / 5);
   std::uint64_t gap = waits ? 0 : steady ? left : left <= 3 ? 0 : std::min(left - 2, stretch) / 2 * 2;
   if (steady) gap = fair_repeats(mark(window), gap, state, Scrutiny::Usual);

@@ -76,7 +76,10 @@ EventTime EventTimes::follow(const ProgramEvent& event) {
     const double fetch_us = code_.fetch_us(std::hash<std::string>{}((*launch)->symbol), outcome.code);
     const L2Use found = use_data(known->touched);
     const auto blocks = static_cast<double>((*launch)->grid.count());
-    return {profiled_us(fetch_us + outcome.by_l2.time_us(found, gpu_), blocks, gpu_),
+    const double time_us = fetch_us + outcome.by_l2.time_us(found, gpu_),
+                 listed_us = profiled_us(time_us, blocks, gpu_);
+    // Memory's time was measured with a profiler, so nothing is added to it.
+    return {std::min(listed_us, std::lerp(listed_us, time_us, outcome.by_l2.memory_share(found, gpu_))),
             outcome.by_l2.warm_share(found),
             &outcome,
             outcome.why_no_time.empty(),

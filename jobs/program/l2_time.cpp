@@ -111,4 +111,11 @@ double TimeByL2::time_us(const L2Use& use, const Gpu& gpu) const {
                                          timing.dram.write_wait_cycles / miss_cycles);
 }
 
+double TimeByL2::memory_share(const L2Use& use, const Gpu& gpu) const {
+  if (!has_time_) return 0;
+  const double memory =
+      memory_us(use, std::lerp(cold_.more_dram_us, warm_.more_dram_us, warm_share(use)), gpu);
+  return std::pow(memory / time_us(use, gpu), fitted_constants().interference_exponent);
+}
+
 }  // namespace warpwise::inline jobs

@@ -26,6 +26,8 @@ class TimeByL2 {
   // Between a cold L2 (0) and one that its own last run left (1).
   [[nodiscard]] double warm_share(const L2Use& use) const;
   [[nodiscard]] double time_us(const L2Use& use, const Gpu& gpu) const;
+  // Of that time: 1 if only DRAM and the link between L2's partitions limit the launch.
+  [[nodiscard]] double memory_share(const L2Use& use, const Gpu& gpu) const;
 
  private:
   struct Parts {

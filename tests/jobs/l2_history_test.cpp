@@ -99,6 +99,9 @@ TEST_CASE("a launch that memory does not limit lies between its cold and its war
   CHECK(time_us(2) == Approx(30.9));
   CHECK(time_us(1) == Approx((30.9 + 12.2) / 2).epsilon(0.01));
   CHECK(time_us(0) == Approx(12.2));
+  CHECK(by_l2.memory_share({2 * mebibyte, 0, 2 * mebibyte}, gpu) < 0.01);
+  const TimeByL2 streaming({array_of(0, 96, true)}, {22.7}, {22.7}, gpu);
+  CHECK(streaming.memory_share({96 * mebibyte, 0, 96 * mebibyte}, gpu) > 0.9);
   L2History l2(gpu);
   l2.use({array_of(0, 2, false)});
   CHECK(by_l2.time_us(l2.use({array_of(0, 2, true)}), gpu) == Approx(16.4).epsilon(0.1));

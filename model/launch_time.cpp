@@ -84,15 +84,17 @@ LaunchTime time_launch(const LaunchFacts& facts, const BlockMix& mix) {
   result.wave = solve_wave(facts, mix, {placement.blocks_per_sm, placement.wave_blocks}, alone);
 
   // The launch's own cost covers the first turnaround.
-  const double steady = cycles_with_uneven_blocks(facts, mix, result.wave, alone,
-                                                  cycles_in_waves(facts, mix, result.wave, alone)) -
-                        turnaround_cycles(facts);
+  const double even = cycles_in_waves(facts, mix, result.wave, alone);
+  const double steady =
+      cycles_with_uneven_blocks(facts, mix, result.wave, alone, even) - turnaround_cycles(facts);
   // Where the SMs wait for the dispatcher, that takes up the loss.
   const double lost = std::max(
       0.0, cycles_lost_in_step(facts, mix, result.wave, alone) - std::max(0.0, totals.dispatch - steady));
-  const double held_up = with_interference(std::max(steady, least_cycles(facts, totals, alone.path)),
-                                           totals.scheduler, totals.busy, facts.fitted) -
-                         steady;
+  // The parts hold each other up while all blocks run, however long the last one then takes.
+  const double least = least_cycles(facts, totals, alone.path);
+  const double crowded = std::max(least, std::min(steady, even - turnaround_cycles(facts)));
+  const double held_up = std::max(0.0, least - steady) +
+                         with_interference(crowded, totals.scheduler, totals.busy, facts.fitted) - crowded;
   // Both are a lack of overlap, so part of the smaller is in the larger already.
   const double running = start.cycles + steady + std::max(lost, held_up) +
                          std::min(lost, held_up) * facts.fitted.loss_overlap +

@@ -1,7 +1,9 @@
 // The other actions on a block's critical path: shuffles, asynchronous work, fences, sleeps and arrivals.
 #include <algorithm>
 #include <cmath>
+#include <cstddef>
 #include <utility>
+#include <vector>
 
 #include "hwdb/sleep.hpp"
 #include "ir/tensor_memory.hpp"
@@ -95,16 +97,28 @@ double PathTracer::wake_cycle(double now, std::uint32_t asked_ns) const {
   return per_ns * wake_ns(timing_.sleep, (start + now) / per_ns, asked_ns) - start;
 }
 
+std::ptrdiff_t PathTracer::fencing_warps() {
+  const auto is_fence = [&](const EventSite& site) {
+    return facts_.workload.program->instructions[site.instruction].action == Action::Fence;
+  };
+  if (fencing_warps_ == 0) {
+    fencing_warps_ = std::ranges::count_if(block_.sites, [&](const std::vector<EventSite>& sites) {
+      return std::ranges::any_of(sites, is_fence);
+    });
+  }
+  return fencing_warps_;
+}
+
 // A fence flushes the SM's stores if there are any, and on some GPUs always. An SM does one flush at a time,
-// so where it has many warps, a fence first waits for the one under way.
+// so where many of its warps fence, each first waits for the one under way.
 double PathTracer::fence_end(WarpPath& warp, double issued) {
   const double trip = timing_.l2.latency_cycles, last_store = sm_free_[Resource::StoreOut];
   const double flushes = last_store > std::exchange(warp.fenced_until, last_store)
                              ? 1
                              : std::clamp(timing_.core.fence_cycles / std::max(1.0, trip) - 1, 0.0, 1.0);
-  const bool is_crowded =
-      facts_.placement.blocks_per_sm * static_cast<double>(warps_.size()) > facts_.gpu.issue.schedulers;
-  return std::max(issued, warp.stores_done) + timing_.core.fence_cycles + (is_crowded ? flushes * trip : 0);
+  const double fencing = facts_.placement.blocks_per_sm * static_cast<double>(fencing_warps());
+  const double ahead = fencing > facts_.gpu.issue.schedulers ? flushes * trip : 0;
+  return std::max(issued, warp.stores_done) + timing_.core.fence_cycles + ahead;
 }
 
 std::uint32_t PathTracer::synchronise(WarpPath& warp, std::size_t event, double issued) {

@@ -39,6 +39,7 @@ class PathTracer {
   void act(WarpPath& warp, double issued);
   void start_tensor_work(WarpPath& warp, const Event& event, double issued);
   [[nodiscard]] double wake_cycle(double now, std::uint32_t asked_ns) const;
+  std::ptrdiff_t fencing_warps();
   double fence_end(WarpPath& warp, double issued);
   std::uint32_t synchronise(WarpPath& warp, std::size_t event, double issued);
 
@@ -114,8 +115,9 @@ class PathTracer {
   SyncPoint end_;
   std::optional<ColdCaches> cold_;
   double load_cycles_ = 0;
-  double misses_done_ = 0;     // when the last load that waited for a line has its data
-  std::vector<double> fills_;  // when each arrives; negative until it is asked for
+  std::ptrdiff_t fencing_warps_ = 0;  // counted at the first fence
+  double misses_done_ = 0;            // when the last load that waited for a line has its data
+  std::vector<double> fills_;         // when each arrives; negative until it is asked for
   using ReadyWarp = std::pair<double, std::uint32_t>;
   std::priority_queue<ReadyWarp, std::vector<ReadyWarp>, std::greater<>> ready_;
 };

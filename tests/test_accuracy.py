@@ -9,7 +9,7 @@ BATCHES = ["base", "wide", "spaces", *FRESH]
 
 # The launches, and the mean and 90th percentile of their time error on each GPU. Compiling takes most of the
 # time, so of `wide` it takes every third launch of each kernel.
-CEILINGS = {"base": ("*", 0.048, 0.11), "wide": ("*0,*3,*6", 0.074, 0.18)}
+CEILINGS = {"base": ("*", 0.048, 0.11), "wide": ("*0,*3,*6", 0.064, 0.15)}
 
 
 def input_size(case):
@@ -67,7 +67,7 @@ def test_error_of_the_other_batches_from_machine_code(warpwise):
         ]
         cases += same[:3]
     check_ceilings(
-        errors_of(warpwise, cases, "sass"), {"h100-sxm": (122, 0.060, 0.12), "h200": (106, 0.060, 0.125)}
+        errors_of(warpwise, cases, "sass"), {"h100-sxm": (122, 0.060, 0.12), "h200": (106, 0.055, 0.12)}
     )
 
 

@@ -203,7 +203,14 @@ std::optional<Advice> advise_fusion(const std::vector<ProgramEvent>& events, con
                                              : without_accesses(first.what_if, *made, Action::Store),
                              user = without_accesses(second.what_if, *used, Action::Load);
   if (!maker || !user) return std::nullopt;
-  const Bound fused = fused_time(maker->prediction, user->prediction, first.what_if.gpu);
+  Bound fused = fused_time(maker->prediction, user->prediction, first.what_if.gpu);
+  // The kernel that takes in the other's work gains nothing itself, if it then moves as much in the buffer's
+  // place.
+  const Prediction& host = (appends ? first : second).what_if.given.prediction;
+  const double replacing_bytes = appends ? distinct_bytes(second.what_if.arrays, &ArrayUse::written_bytes)
+                                         : distinct_bytes(first.what_if.arrays, &ArrayUse::read_bytes);
+  if (same_bytes_ratio * replacing_bytes >= made->written_bytes && host.time_us > fused.time_us)
+    fused = {host.bottleneck, host.time_us};
   Advice advice = first.what_if.rewrite("fusion", *maker, made->busiest);
   advice.time_us = fused.time_us;
   advice.bottleneck = fused.name;

@@ -105,7 +105,10 @@ void PathTracer::advance(std::uint32_t index) {
 std::uint32_t PathTracer::issue(WarpPath& warp) {
   const Segment& segment = *warp.segment;
   const double start = warp.now.at;
-  const double paced = start + segment.cycles + queues_.lost_cycles(number_of(warp), segment, start);
+  // A sketch has no stalls of a compiler's, and its chains interleave perfectly.
+  const bool is_sketch = facts_.workload.program->level == Level::Sketch;
+  const double paced =
+      start + segment.cycles + (is_sketch ? 0 : queues_.lost_cycles(number_of(warp), segment, start));
   double end = paced;
   for (const Use& use : segment.uses) {
     if (use.resource == Resource::Registers) continue;  // the segment's own cycles hold its conflicts

@@ -88,8 +88,9 @@ LaunchTime time_launch(const LaunchFacts& facts, const BlockMix& mix) {
   const double steady =
       cycles_with_uneven_blocks(facts, mix, result.wave, alone, even) - turnaround_cycles(facts);
   // Where the SMs wait for the dispatcher, that takes up the loss.
-  const double lost = std::max(
-      0.0, cycles_lost_in_step(facts, mix, result.wave, alone) - std::max(0.0, totals.dispatch - steady));
+  const double slack = std::max(0.0, totals.dispatch - steady);
+  const double lost = std::max(0.0, cycles_lost_in_step(facts, mix, result.wave, alone) - slack);
+  const double in_turns = std::max(0.0, cycles_of_l2_in_turns(facts, mix) - slack);
   // The parts hold each other up while all blocks run, however long the last one then takes.
   const double least = least_cycles(facts, totals, alone.path);
   const double crowded = std::max(least, std::min(steady, even - turnaround_cycles(facts)));
@@ -97,8 +98,7 @@ LaunchTime time_launch(const LaunchFacts& facts, const BlockMix& mix) {
                          with_interference(crowded, totals.scheduler, totals.busy, facts.fitted) - crowded;
   // Both are a lack of overlap, so part of the smaller is in the larger already.
   const double running = start.cycles + steady + std::max(lost, held_up) +
-                         std::min(lost, held_up) * facts.fitted.loss_overlap +
-                         cycles_of_l2_in_turns(facts, mix);
+                         std::min(lost, held_up) * facts.fitted.loss_overlap + in_turns;
   const double cycles = running + ending_cycles(facts, mix, totals, alone, running);
 
   // L2 and DRAM keep their own clocks, so a slower SM matters less the more they are the limit.

@@ -59,8 +59,10 @@ void PathTracer::request(WarpPath& warp, std::size_t event, double issued) {
   double ready = data_ready(warp, cost, std::max(sent, out - cost.out_cycles));
   if (!bulk && reads_memory(action) && warp.trace->events[event].footprint != no_footprint) {
     load_cycles_ += (*warp.sites)[event].weight * (ready - sent);
-    // Loads that wait for a line take their passes through the port once it is there, in order.
-    if (ready > sent + cost.latency_cycles + 1)
+    // Scattered loads that wait for a line take their passes through the port once it is there, in order.
+    constexpr double least_scattered_passes = 4;
+    if (ready > sent + cost.latency_cycles + 1 &&
+        cost.port_cycles >= least_scattered_passes * timing_.shared.wavefront_cycles)
       ready = misses_done_ =
           std::max(ready, misses_done_ + cost.port_cycles * load_.slowdown[Resource::DataPort]);
   }

@@ -25,6 +25,12 @@ void LaunchSeries::set_time(std::size_t launch, double time_us) {
   predicted_.insert(std::ranges::lower_bound(predicted_, launch), launch);
 }
 
+std::size_t LaunchSeries::second_source_of(std::size_t launch) const {
+  const auto next = std::ranges::lower_bound(predicted_, launch);
+  if (next == predicted_.end()) return *std::prev(next, 2);
+  return launches_[launch].source == *next ? *std::prev(next) : *next;
+}
+
 bool LaunchSeries::has_outlier() const {
   for (std::size_t at = 1; at + 1 < predicted_.size(); ++at) {
     const double time_us = launches_[predicted_[at]].time_us;

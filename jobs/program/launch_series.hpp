@@ -24,6 +24,8 @@ class LaunchSeries {
   [[nodiscard]] std::optional<std::size_t> source_of(std::size_t launch) const {
     return launches_[launch].source;
   }
+  // For one that was not predicted: the nearest that was, on its other side or else before its source.
+  [[nodiscard]] std::size_t second_source_of(std::size_t launch) const;
 
  private:
   struct Member {

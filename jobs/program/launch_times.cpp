@@ -1,6 +1,7 @@
 #include "jobs/program/launch_times.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <ctime>
 #include <unordered_set>
@@ -46,6 +47,15 @@ std::vector<TouchedRange> moved_to(const LaunchOutcome& outcome, std::vector<Par
     each.range.address += address - anchor->address;
   }
   return touched;
+}
+
+// A series may sweep through an array. `share` of the way from one launch to another, so are its ranges.
+void sweep_towards(std::vector<TouchedRange>& touched, const std::vector<TouchedRange>& other, double share) {
+  for (std::size_t at = 0; touched.size() == other.size() && at < touched.size(); ++at) {
+    const auto distance = static_cast<std::int64_t>(other[at].range.address - touched[at].range.address);
+    touched[at].range.address +=
+        static_cast<std::uint64_t>(std::llround(share * static_cast<double>(distance)));
+  }
 }
 
 LaunchOutcome outcome_of(const SharedLaunch& launch, bool needs_data, ProgramKernels& kernels) {
@@ -168,9 +178,18 @@ const KnownLaunch* LaunchTimes::find(const KernelLaunch& launch) {
   if (!group || *group >= kernel.series.size()) return nullptr;
   const std::optional<std::size_t> source = kernel.series.source_of(*group);
   if (!source) return nullptr;
-  const LaunchOutcome& outcome = kernel.outcomes[*source].get();
-  return &(known_[&launch] = {&outcome, moved_to(outcome, kernel.groups->groups()[*source].pointers, launch),
-                              source != group});
+  const auto touched_by = [&](std::size_t predicted) {
+    return moved_to(kernel.outcomes[predicted].get(), kernel.groups->groups()[predicted].pointers, launch);
+  };
+  KnownLaunch known{&kernel.outcomes[*source].get(), touched_by(*source), source != group};
+  if (known.is_approximate) {
+    const std::size_t second = kernel.series.second_source_of(*group);
+    const auto from_source = [&](std::size_t to) {
+      return static_cast<double>(to) - static_cast<double>(*source);
+    };
+    sweep_towards(known.touched, touched_by(second), from_source(*group) / from_source(second));
+  }
+  return &(known_[&launch] = std::move(known));
 }
 
 }  // namespace warpwise::inline jobs

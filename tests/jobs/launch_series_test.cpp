@@ -11,6 +11,7 @@ namespace {
 struct SeriesScore {
   std::size_t predicted = 0;
   double worst_error = 0;
+  bool has_two_sources = true;
 };
 
 // The launches come `batch` at a time. A program that reads its timer after each one gives batches of 1.
@@ -28,6 +29,10 @@ SeriesScore score_series(
   }
   for (std::size_t launch = 0; launch < count; ++launch) {
     const double taken = time_of(series.source_of(launch).value());
+    if (series.source_of(launch) != launch) {
+      const std::size_t second = series.second_source_of(launch);
+      score.has_two_sources &= series.source_of(second) == second && series.source_of(launch) != second;
+    }
     score.worst_error = std::max(score.worst_error, std::abs(taken / time_of(launch) - 1));
   }
   return score;
@@ -40,6 +45,7 @@ TEST_CASE("a smooth series of launches is predicted at few of them") {
   const SeriesScore score = score_series(8192, 8192, shrinking);
   CHECK(score.predicted < 450);
   CHECK(score.worst_error < 0.05);
+  CHECK(score.has_two_sources);
   CHECK(score_series(8192, 1, [](std::size_t) { return 20.0; }).predicted == 128 + 6 * 16);
 }
 

@@ -104,7 +104,8 @@ LaunchTime time_launch(const LaunchFacts& facts, const BlockMix& mix) {
   // L2 and DRAM keep their own clocks, so a slower SM matters less the more they are the limit.
   Demands powered = mix.demands;
   powered[Resource::Tensor] *= tensor_power_share(facts.workload, facts.gpu);
-  result.clock_mhz = sustained_clock_mhz(facts.gpu, powered, cycles * placement.sms / placement.blocks);
+  // The clock follows the load within microseconds, so a half idle ending does not raise it for the rest.
+  result.clock_mhz = sustained_clock_mhz(facts.gpu, powered, running * placement.sms / placement.blocks);
   double running_us =
       cycles /
       std::lerp(result.clock_mhz, facts.gpu.device.boost_clock_mhz,

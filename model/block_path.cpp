@@ -17,7 +17,7 @@ PathTracer::PathTracer(const LaunchFacts& facts, const BlockCost& block, const L
       load_(load),
       charges_(charges),
       scheduler_free_(facts.gpu.issue.schedulers * scheduler_resources),
-      queues_(facts.gpu, block.trace->warps.size()),
+      queues_(facts.gpu, block.trace->warps.size(), facts.workload.program->level == Level::Sketch),
       sync_points_(block.sync_points.arrivals.size()),
       fills_(block.fills, -1) {
   for (std::size_t sync_point = 0; sync_point < sync_points_.size(); ++sync_point)
@@ -105,10 +105,7 @@ void PathTracer::advance(std::uint32_t index) {
 std::uint32_t PathTracer::issue(WarpPath& warp) {
   const Segment& segment = *warp.segment;
   const double start = warp.now.at;
-  // A sketch has no stalls of a compiler's, and its chains interleave perfectly.
-  const bool is_sketch = facts_.workload.program->level == Level::Sketch;
-  const double paced =
-      start + segment.cycles + (is_sketch ? 0 : queues_.lost_cycles(number_of(warp), segment, start));
+  const double paced = start + segment.cycles + queues_.lost_cycles(number_of(warp), segment, start);
   double end = paced;
   for (const Use& use : segment.uses) {
     if (use.resource == Resource::Registers) continue;  // the segment's own cycles hold its conflicts

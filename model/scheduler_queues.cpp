@@ -15,8 +15,9 @@ double slot_cycles(const Segment& segment) {
 
 }  // namespace
 
-SchedulerQueues::SchedulerQueues(const Gpu& gpu, std::size_t warps)
+SchedulerQueues::SchedulerQueues(const Gpu& gpu, std::size_t warps, bool warps_dovetail)
     : schedulers_(gpu.issue.schedulers),
+      warps_dovetail_(warps_dovetail),
       product_share_(gpu.timing.tensor.wgmma_issue_share),
       latest_(warps),
       products_end_(schedulers_) {}
@@ -25,7 +26,8 @@ SchedulerQueues::SchedulerQueues(const Gpu& gpu, std::size_t warps)
 // want one too (mean-value analysis). While a product runs, all of them get only the slots that it leaves.
 double SchedulerQueues::lost_cycles(std::size_t warp, const Segment& segment, double start) const {
   double rivals = 0;
-  for (std::size_t other = warp % schedulers_; other < latest_.size(); other += schedulers_) {
+  for (std::size_t other = warp % schedulers_; !warps_dovetail_ && other < latest_.size();
+       other += schedulers_) {
     if (other != warp && latest_[other].end > start) rivals += latest_[other].queued_share;
   }
   const double queued = slot_cycles(segment) * rivals, left = products_end_[warp % schedulers_] - start;

@@ -11,7 +11,8 @@ namespace warpwise::inline model {
 
 class SchedulerQueues {
  public:
-  SchedulerQueues(const Gpu& gpu, std::size_t warps);
+  // A sketch has no stalls of a compiler's, so its warps dovetail.
+  SchedulerQueues(const Gpu& gpu, std::size_t warps, bool warps_dovetail);
 
   // That a segment which starts at `start` loses to the others.
   [[nodiscard]] double lost_cycles(std::size_t warp, const Segment& segment, double start) const;
@@ -29,6 +30,7 @@ class SchedulerQueues {
   };
 
   std::size_t schedulers_;
+  bool warps_dovetail_;
   double product_share_;                         // of a scheduler's slots
   std::vector<LatestSegment> latest_;            // of each warp
   std::vector<double> products_end_;             // for each scheduler

@@ -5,9 +5,8 @@
 #include <unordered_map>
 
 #include "executor/data_kinds.hpp"
+#include "executor/error_paths.hpp"
 #include "executor/loops/roles.hpp"
-
-#include "executor/printing.hpp"
 
 namespace warpwise::inline executor {
 namespace {
@@ -60,19 +59,6 @@ Step plan_step(const Instruction& instruction, const InstructionSlice& marks, Pl
     for (const Slot result : instruction.results) step.results.push_back(places.of(result));
   }
   return step;
-}
-
-// Whether the code from `index` runs straight into a trap, as a failed assertion does.
-bool runs_into_trap(const Program& program, const ControlFlow& flow, std::uint32_t index) {
-  constexpr int most_blocks = 4;
-  for (int hop = 0; hop < most_blocks && index != no_index; ++hop) {
-    const BasicBlock& block = flow.blocks[index];
-    const Instruction& last = program.instructions[block.first + block.count - 1];
-    if (last.guard != no_slot && is_control(last.action)) return false;
-    if (last.action == Action::Trap) return true;
-    index = block.taken != no_index ? block.taken : block.next;
-  }
-  return false;
 }
 
 void describe_loops(const Program& program, const Slice& slice, const PlaceNumbering& places, Plan& plan) {

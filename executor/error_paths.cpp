@@ -1,4 +1,4 @@
-#include "executor/printing.hpp"
+#include "executor/error_paths.hpp"
 
 #include <algorithm>
 #include <span>
@@ -12,13 +12,18 @@ std::span<const Instruction> code_of(const Program& program, const BasicBlock& b
   return std::span(program.instructions).subspan(block.first, block.count);
 }
 
-// The block that prints, if the code from `index` runs straight into one.
-std::uint32_t print_ahead(const Program& program, const ControlFlow& flow, std::uint32_t index) {
+bool is_certain_trap(const Instruction& instruction) {
+  return instruction.action == Action::Trap && instruction.guard == no_slot;
+}
+
+// The block that holds such an instruction, if the code from `index` runs straight into one.
+std::uint32_t block_ahead(const Program& program, const ControlFlow& flow, std::uint32_t index,
+                          bool (*is_sought)(const Instruction&)) {
   constexpr int most_blocks = 4;
   for (int hop = 0; hop < most_blocks && index != no_index; ++hop) {
     const BasicBlock& block = flow.blocks[index];
     const std::span<const Instruction> code = code_of(program, block);
-    if (std::ranges::any_of(code, is_print)) return index;
+    if (std::ranges::any_of(code, is_sought)) return index;
     if (code.back().guard != no_slot && is_control(code.back().action)) break;
     index = block.taken != no_index ? block.taken : block.next;
   }
@@ -44,13 +49,17 @@ bool can_end_without(const Program& program, const ControlFlow& flow, std::uint3
 
 }  // namespace
 
+bool runs_into_trap(const Program& program, const ControlFlow& flow, std::uint32_t index) {
+  return block_ahead(program, flow, index, is_certain_trap) != no_index;
+}
+
 std::vector<std::optional<bool>> find_ways_to_print(const Program& program, const ControlFlow& flow) {
   std::vector<std::optional<bool>> ways(flow.blocks.size());
   if (std::ranges::none_of(program.instructions, is_print)) return ways;
   for (std::size_t index = 0; index < flow.blocks.size(); ++index) {
     const BasicBlock& block = flow.blocks[index];
-    const std::uint32_t taken = print_ahead(program, flow, block.taken),
-                        next = print_ahead(program, flow, block.next);
+    const std::uint32_t taken = block_ahead(program, flow, block.taken, is_print),
+                        next = block_ahead(program, flow, block.next, is_print);
     if ((taken == no_index) == (next == no_index)) continue;
     // With no target, taking it ends the thread or returns.
     const std::uint32_t other = taken != no_index ? block.next : block.taken;
